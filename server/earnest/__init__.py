@@ -1,0 +1,1 @@
+"""Run studies online, store every trial, and screen out careless answers."""

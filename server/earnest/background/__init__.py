@@ -1,0 +1,1 @@
+"""Work that runs beside the server, in a process of its own."""

@@ -1,0 +1,21 @@
+"""The description of a table column: one source for the codebook, the export's types and reading files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["text", "integer", "number", "flag"]
+
+
+@dataclass(frozen=True)
+class Column:
+    description: str
+    kind: Kind = "number"
+    unit: str = ""
+    codes: tuple[int, ...] | tuple[str, ...] | None = None
+    """The only values that a file may hold; a flag's are 0 and 1."""
+    scoring: Literal["required", "optional", "unused"] = "unused"
+    """Whether `earnest score` needs this column of a trial file."""
+
+
+Columns = Mapping[str, Column]

@@ -1,0 +1,1 @@
+"""The export: tables, codebook and report."""

@@ -1,0 +1,1 @@
+"""Pure numeric functions. A value that cannot be computed is NaN, never 0."""

@@ -1,0 +1,1 @@
+"""Entering, resuming and finishing a study."""

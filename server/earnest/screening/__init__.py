@@ -1,0 +1,1 @@
+"""From the event log to tables, measures, flags and decisions."""

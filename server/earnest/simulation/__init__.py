@@ -1,0 +1,1 @@
+"""Simulated people, played over HTTP."""

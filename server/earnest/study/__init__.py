@@ -1,0 +1,1 @@
+"""The study folder: its models, loading and checks."""

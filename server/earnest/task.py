@@ -1,0 +1,130 @@
+"""The interface that a kind of step implements, and how kinds are found."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from importlib.resources import files
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from earnest.columns import Columns
+from earnest.errors import UserError, suggestion
+from earnest.study.files import StudyFiles
+from earnest.study.questionnaire import Questionnaire
+from earnest.study.rules import Rule
+from earnest.study.section import Section
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from earnest.simulation.people import Act, Person
+
+Device = Literal["keyboard", "mouse", "touch", "pen", "other"]
+Row = dict[str, Any]
+
+
+class Answer(BaseModel):
+    """What the browser sends for one trial. Fields that a task does not declare stay in the log only."""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+ScheduleT = TypeVar("ScheduleT")
+AnswerT = TypeVar("AnswerT", bound=Answer)
+
+
+class Task(Section, Generic[ScheduleT, AnswerT]):
+    """One step of a study. A subclass's fields are the settings that its `[[steps]]` entry takes.
+
+    Beside the subclass lie `measures.py`, `players.py`, `wording.toml` and `static/`. The two modules are loaded
+    on first use, so that collecting never imports a numeric library.
+    """
+
+    answer_model: ClassVar[type[Answer]]
+    timed: ClassVar[bool] = True
+    """Whether a long gap between two trials should ask for review."""
+
+    @classmethod
+    def folder(cls) -> Path:
+        return Path(str(files(cls.__module__)))
+
+    def default_name(self) -> str | None:
+        """The step's name when it has no `id`; `None` names it after the task."""
+        return None
+
+    def prepare(self, name: str, study_files: StudyFiles) -> None:
+        """Read the files that the settings refer to, and report what is wrong with them."""
+
+    def questionnaire(self) -> Questionnaire | None:
+        """The key by which this step's rows become columns of `responses.csv`."""
+        return None
+
+    @abstractmethod
+    def minutes(self) -> float:
+        """How long the step takes, instructions included."""
+
+    @abstractmethod
+    def schedule(self, rng: Random, rank: int) -> ScheduleT:
+        """Draw one person's plan, as JSON. `rank` counts earlier arrivals in their condition, for counterbalancing."""
+
+    @abstractmethod
+    def view(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> dict[str, JsonValue]:
+        """What the browser needs to run or resume the step. It must reveal no key and no earlier answer."""
+
+    @abstractmethod
+    def accepts(self, schedule: ScheduleT, trial: int, answer: AnswerT) -> bool:
+        """Whether the plan has this trial, and this is a possible answer to it."""
+
+    @abstractmethod
+    def is_done(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> bool: ...
+
+    @abstractmethod
+    def columns(self) -> Columns:
+        """The columns of `<step>.csv`, between `participant` and those that every step has."""
+
+    @abstractmethod
+    def rows(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> Iterable[tuple[int, Row]]:
+        """One person's rows of `<step>.csv`, in order, each with the number of the trial that it came from."""
+
+    def points(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> float | None:
+        """What the bonus is paid on, worked out from the plan; `None` for a task that has no points."""
+        return None
+
+    def measures(self) -> Columns:
+        return {}
+
+    def rules(self) -> list[Rule]:
+        """The default rules, on the names in `measures`."""
+        return []
+
+    def measure(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """The measures of everyone in a table of trials, indexed by participant."""
+        table: pd.DataFrame = import_module(".measures", self.__module__).measure(self, trials)
+        return table
+
+    def play(self, view: Any, person: Person) -> Iterator[Act]:
+        """What a simulated person does, given what a browser would get."""
+        yield from import_module(".players", self.__module__).play(self, view, person)
+
+
+AnyTask = Task[Any, Any]
+
+
+@cache
+def task_names() -> frozenset[str]:
+    return frozenset(entry_points(group="earnest.tasks").names)
+
+
+@cache
+def task_type(name: str) -> type[AnyTask]:
+    if name not in task_names():
+        raise UserError(f"There is no task '{name}'. {suggestion(name, task_names())}")
+    found: type[AnyTask] = entry_points(group="earnest.tasks")[name].load()
+    return found
