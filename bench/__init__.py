@@ -1,0 +1,1 @@
+"""Measure how fast earnest, its peers and a bare endpoint store trials."""
