@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 Process = subprocess.Popen[bytes]
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))  # Loopback must not go through a proxy.
 
 
 def free_port() -> int:
@@ -22,9 +23,8 @@ def free_port() -> int:
 
 
 def answers(url: str) -> bool:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with direct.open(url, timeout=5):
+        with DIRECT.open(url, timeout=5):
             return True
     except (OSError, HTTPException):
         return False

@@ -1,0 +1,58 @@
+"""One run: a fresh server and database, the load, then a count of what was stored."""
+
+import asyncio
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from bench.environments import BUILD
+from bench.load import Load, Timing, drive
+from bench.postgres import postgres_server
+from bench.servers.base import Server
+
+DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
+
+
+@dataclass(frozen=True)
+class Case:
+    server: type[Server]
+    database: str
+    load: Load
+
+    def __str__(self) -> str:
+        return f"{self.server.label}, {DATABASES[self.database]}, {self.load.batch} to a request"
+
+
+def measure(case: Case) -> Timing:
+    """Raise `RuntimeError` if the run does not count."""
+    BUILD.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        # Not the system's temporary folder, which may be in memory, where a sync is free.
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="run-", dir=BUILD)))
+        # A PostgreSQL of its own, so that no run pays for vacuuming after another.
+        postgres = stack.enter_context(postgres_server(folder)) if case.database == "postgres" else None
+        server = case.server(folder, postgres.create_database() if postgres else None, case.load)
+        with server.start() as process:
+            roots = [process.pid, postgres.pid] if postgres else [process.pid]
+            try:
+                timing = asyncio.run(drive(server.url, server.visit, case.load, lambda: cpu_seconds(roots)))
+            except ExceptionGroup as errors:
+                first, log = errors.exceptions[0], server.log.read_text(errors="replace")[-3000:]
+                raise RuntimeError(f"{type(first).__name__}: {first}\n{log}") from errors
+        if (stored := server.stored()) != case.load.total:
+            raise RuntimeError(f"{stored:,} trials are in the database, not {case.load.total:,}")
+        return timing
+
+
+def cpu_seconds(roots: list[int]) -> float:
+    """The CPU time of these processes and all their descendants, living or ended."""
+    total = 0.0
+    for root in map(psutil.Process, roots):
+        for process in (root, *root.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                times = process.cpu_times()
+                total += times.user + times.system + times.children_user + times.children_system
+    return total

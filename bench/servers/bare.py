@@ -1,0 +1,35 @@
+"""The bare endpoint under gunicorn: the yardstick for what Flask and a durable insert cost."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager
+
+from aiohttp import ClientSession
+
+from bench.environments import ROOT
+from bench.load import Send, call
+from bench.processes import Process, running
+from bench.servers.base import Server
+
+
+class Bare(Server):
+    label = "Bare endpoint"
+
+    def start(self) -> AbstractContextManager[Process]:
+        self.sql("CREATE TABLE trials (data TEXT NOT NULL)")
+        # SQLite has one writer. Without reuse_port, kept-alive connections pile up on one worker.
+        settings = {"workers": 2, "threads": 32, "reuse_port": True} if self.postgres else {"threads": 16}
+        # A file, because older versions of gunicorn ignore a setting there that they do not know.
+        config = self.folder / "gunicorn.conf.py"
+        config.write_text("".join(f"{k} = {v}\n" for k, v in (settings | {"control_socket_disable": True}).items()))
+        command = [sys.executable, "-m", "gunicorn", f"--config={config}", f"--bind={self.address}"]
+        env = {"BENCH_DATABASE": self.postgres or str(self.sqlite)}
+        return running([*command, "bench.servers.bare_app:create_app()"], self.url, self.log, env=env, cwd=ROOT)
+
+    @asynccontextmanager
+    async def visit(self, http: ClientSession, person: int) -> AsyncIterator[Send]:
+        await call(http, "GET", "/")
+        yield lambda trials: call(http, "POST", "/trials", json=trials)
+
+    def stored(self) -> int:
+        return int(self.sql("SELECT count(*) FROM trials")[0])

@@ -1,0 +1,5 @@
+SESSION_CONFIGS = [{"name": "trials", "app_sequence": ["trials"], "num_demo_participants": 1}]
+SESSION_CONFIG_DEFAULTS = {"real_world_currency_per_point": 1, "participation_fee": 0}
+LANGUAGE_CODE = "en"
+ADMIN_USERNAME = "admin"
+SECRET_KEY = "benchmark"
