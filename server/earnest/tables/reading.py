@@ -1,0 +1,63 @@
+"""Opening a table file, whose kind is told from its first bytes rather than its name."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError
+
+from earnest.errors import UserError
+from earnest.tables.delimited import read_text
+from earnest.tables.table import Table
+from earnest.tables.text import decode
+from earnest.tables.workbook import read_workbook
+
+MAX_BYTES = 2_000_000_000
+"""The largest file that is read, before and after decompressing."""
+
+_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def read_table(path: Path, expected: Collection[str]) -> Table:
+    """Reads CSV, TSV, `.gz` or xlsx. The `expected` column names point out the header row and the sheet."""
+    try:
+        content = _load(path)
+        if content.startswith(_ZIP):
+            _check_size(path, sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
+        if content.startswith((_ZIP, _OLD_EXCEL)):
+            return read_workbook(str(path), content, expected)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UserError(f"{path} is damaged or cut short. Download or compress it again.") from None
+    except (BadZipFile, CalamineError):
+        raise UserError(
+            f"{path} is a zip archive, or a workbook that is damaged or has a password. "
+            "Unpack or open it, and save the table as CSV or xlsx."
+        ) from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from None
+    try:
+        text = decode(content)
+    except UserError:
+        raise UserError(f"{path} is not a table in a known format. Save it as CSV (UTF-8) or xlsx.") from None
+    del content  # It may be large.
+    return read_text(str(path), text, expected)
+
+
+def _load(path: Path) -> bytes:
+    _check_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file
+        content = stream.read(MAX_BYTES + 1)
+    _check_size(path, len(content))
+    return content
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise UserError(
+            f"{path} holds more than {MAX_BYTES / 1e9:g} GB of data, the most that earnest reads. "
+            "Delete the columns not needed, or split the file by participant."
+        )

@@ -1,0 +1,189 @@
+"""A table as it was typed, converted one column at a time, with errors that name the place."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NoReturn, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from earnest.columns import Column, Columns
+from earnest.errors import UserError, suggestion
+from earnest.tables import formulas, numerals
+from earnest.tables.header import normalise
+from earnest.tables.numerals import Floats
+
+_FLAG_WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
+_ROWS_SAMPLED = 200
+_LONGEST_VALUE_SHOWN = 60
+_MOST_SUGGESTIONS = 5
+
+
+class Table:
+    """Columns are looked up without regard to case or punctuation. Those without a name are left out."""
+
+    def __init__(self, name: str, cells: pa.Table, row_numbers: NDArray[np.intp], separator: str = ",") -> None:
+        """`cells` holds text or float64, with null for empty. `row_numbers` are as a spreadsheet shows them."""
+        self.name = name
+        self._cells = cells
+        self._row_numbers = row_numbers
+        self._separator = separator
+        self._places: dict[str, list[int]] = {}
+        for place, column in enumerate(map(normalise, cells.column_names)):
+            if column:
+                self._places.setdefault(column, []).append(place)
+        self.names = list(self._places)
+
+    @classmethod
+    def from_frame(cls, df: pd.DataFrame, name: str = "the table") -> Self:
+        """Errors count its rows from 1."""
+        columns = [
+            pa.array(values, from_pandas=True).cast(pa.float64())
+            if pd.api.types.is_float_dtype(values)
+            else pa.array(values if pd.api.types.is_integer_dtype(values) else values.astype("str")).cast(pa.string())
+            for _, values in df.items()
+        ]
+        return cls(name, pa.table(columns, names=list(map(str, df.columns))), np.arange(1, len(df) + 1))
+
+    def __len__(self) -> int:
+        return len(self._row_numbers)
+
+    def __contains__(self, name: str) -> bool:
+        return normalise(name) in self._places
+
+    def require(self, names: Iterable[str]) -> None:
+        """Refuses a table that lacks any of these columns, and lists them all."""
+        wanted = list(dict.fromkeys(names))
+        if missing := [name for name in wanted if name not in self]:
+            spare = self._places.keys() - map(normalise, wanted)
+            hints = {name: suggestion(name, spare) for name in missing[:_MOST_SUGGESTIONS]}
+            raise UserError(
+                f"{self.name} lacks the column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing))}. "
+                "Add or rename columns in the header row."
+                + "".join(f"\n  '{name}': {hint}" for name, hint in hints.items() if hint.startswith("Did"))
+            )
+
+    def refuse(self, row_position: int, column: str, problem: str) -> NoReturn:
+        """Raises `FILE, row N, column 'C': PROBLEM`. The problem should give the value and the remedy."""
+        raise UserError(f"{self.name}, row {self._row_numbers[row_position]}, column '{column}': {problem}")
+
+    def text(self, name: str, *, required: bool = False) -> "pd.Series[str]":
+        """The cells as typed, without padding. An empty cell is ''."""
+        texts, indices = self._distinct(name)
+        texts = pc.utf8_trim_whitespace(formulas.unescape(texts))
+        if required and (empty := np.asarray(pc.equal(texts, ""))[indices]).any():
+            self.refuse(int(empty.argmax()), name, "the cell is empty. Fill it in or delete the row.")
+        return pd.Series(texts.take(indices), dtype="str", name=name)
+
+    def numbers(
+        self, name: str, *, codes: Collection[float] | None = None, labels: Mapping[str, float] | None = None
+    ) -> Floats:
+        """The column's values, NaN where missing. A cell that is a number is never taken for a label."""
+        cells = self._column(name)
+        values = numerals.parse_plain(cells) if cells.type == pa.float64() or self._point_is_decimal else None
+        if values is None:
+            values = self._parse(name, labels or {})
+        self._refuse_any(np.isinf(values), name, "is not a finite number. Correct it or empty the cell.")
+        if codes is not None:
+            allowed = ", ".join(f"{code:g}" for code in codes)
+            outside = ~(np.isin(values, list(codes)) | np.isnan(values))
+            self._refuse_any(outside, name, f"is not one of {allowed}. Correct it or empty the cell.")
+        return values
+
+    def typed(self, columns: Columns) -> pd.DataFrame:
+        """The columns that scoring uses, each converted as its kind says."""
+        self.require(name for name, column in columns.items() if column.scoring == "required")
+        used = {name: column for name, column in columns.items() if column.scoring != "unused" and name in self}
+        converted = {name: self._convert(name, column) for name, column in used.items()}
+        return pd.DataFrame(converted, index=pd.RangeIndex(len(self)), copy=False)
+
+    def _convert(self, name: str, column: Column) -> "pd.Series[str] | Floats":
+        if column.kind == "text":
+            return self.text(name) if column.codes is None else self._coded_text(name, list(map(str, column.codes)))
+        if column.kind == "flag":
+            return self.numbers(name, codes=(0, 1), labels=_FLAG_WORDS)
+        values = self.numbers(name, codes=None if column.codes is None else list(map(float, column.codes)))
+        if column.kind == "integer":
+            self._refuse_any(np.floor(values) < values, name, "is not a whole number. Correct it or empty the cell.")
+        return values
+
+    def _coded_text(self, name: str, codes: Sequence[str]) -> "pd.Series[str]":
+        spellings = dict.fromkeys(map(_fold, numerals.MISSING_MARKS), "") | {_fold(code): code for code in codes}
+        texts, indices = self._distinct(name)
+        found = pa.array([spellings.get(_fold(text)) for text in formulas.unescape(texts).to_pylist()], pa.string())
+        problem = f"is not one of {', '.join(codes)}. Correct it or empty the cell."
+        self._refuse_any(np.asarray(found.is_null())[indices], name, problem)
+        return pd.Series(found.take(indices), dtype="str", name=name)
+
+    def _parse(self, name: str, labels: Mapping[str, float]) -> Floats:
+        """Reads all that the fast path does not: labels, missing marks, padding and local ways to write numbers."""
+        texts, indices = self._distinct(name)
+        texts = pc.utf8_trim_whitespace(texts)
+        mark = self._decimal_mark(texts)
+        if mark is None:
+            self._refuse_any(
+                np.asarray(pc.match_substring_regex(texts, numerals.AMBIGUOUS))[indices],
+                name,
+                "could have decimals or a thousands separator. "
+                "Save the file as xlsx, or as comma-separated CSV with decimal points and no thousands separators.",
+            )
+        values = numerals.parse(texts, mark or ".")
+        meanings = dict.fromkeys(numerals.MISSING_MARKS, np.nan) | {_fold(key): labels[key] for key in labels}
+        words = np.flatnonzero(np.isnan(values))
+        unknown = np.zeros(len(texts), dtype=bool)
+        for index, word in zip(words, map(_fold, texts.take(words).to_pylist()), strict=True):
+            values[index], unknown[index] = meanings.get(word, np.nan), word not in meanings
+        choices = f" or one of {', '.join(map(repr, labels))}" if labels else ""
+        self._refuse_any(unknown[indices], name, f"is not a number{choices}. Correct it or empty the cell.")
+        return values[indices]
+
+    def _decimal_mark(self, texts: pa.Array) -> str | None:
+        """Goes by the column itself, then by the rest of the table. None if they leave it open."""
+        if self._point_is_decimal and not pc.any(pc.match_substring(texts, ",")).as_py():
+            return "."
+        if self._separator == "," and "." in self._marks_in_use:
+            return "."  # Here `1,2` is two ticked boxes rather than a decimal.
+        if own := numerals.decimal_marks(texts):
+            return "." if "." in own else ","
+        return next(iter(self._marks_in_use)) if len(self._marks_in_use) == 1 else None
+
+    @cached_property
+    def _point_is_decimal(self) -> bool:
+        if self._separator == ";":  # The separator of countries that write 1.234,5.
+            return self._marks_in_use == {"."}
+        return self._separator == "," or "," not in self._marks_in_use
+
+    @cached_property
+    def _marks_in_use(self) -> set[str]:
+        sample = [chunk for cells in self._cells[:_ROWS_SAMPLED].columns for chunk in cells.cast(pa.string()).chunks]
+        return numerals.decimal_marks(pc.utf8_trim_whitespace(pa.chunked_array(sample, pa.string()).unique()))
+
+    def _column(self, name: str) -> pa.ChunkedArray:
+        if name not in self:
+            self.require([name])
+        first, *others = self._places[normalise(name)]
+        if others:
+            raise UserError(
+                f"{self.name}: columns {first + 1} and {others[0] + 1} are both named '{name}'. Rename or delete one."
+            )
+        return self._cells.column(first)
+
+    def _distinct(self, name: str) -> tuple[pa.Array, NDArray[np.intp]]:
+        """The column's different texts and each row's index among them. Most columns have few."""
+        encoded = self._column(name).cast(pa.string()).combine_chunks().dictionary_encode(null_encoding="encode")
+        return encoded.dictionary.fill_null(""), encoded.indices.to_numpy().astype(np.intp)
+
+    def _refuse_any(self, wrong: NDArray[np.bool_], name: str, problem: str) -> None:
+        if wrong.any():
+            position = int(wrong.argmax())
+            value = str(self._column(name)[position].as_py()).strip()
+            shown = value[:_LONGEST_VALUE_SHOWN] + "…" * (len(value) > _LONGEST_VALUE_SHOWN)
+            count = f" This column has {wrong.sum():,} such cells." if wrong.sum() > 1 else ""
+            self.refuse(position, name, f"{shown!r} {problem}{count}")
+
+
+def _fold(label: str) -> str:
+    return "".join(label.casefold().replace("’", "'").split())
