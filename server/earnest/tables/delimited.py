@@ -25,9 +25,9 @@ csv.field_size_limit(_BLOCK_BYTES)
 
 
 def read_text(name: str, text: str, expected: Collection[str]) -> Table:
-    separators = _SEPARATORS
+    separators = [each for each in _SEPARATORS if each in text] or [","]
     if declared := re.match(r'"?sep=([,;\t|])"?[,;\t]*(\r\n?|\n)', text, re.IGNORECASE):
-        separators, text = declared[1], text[declared.end() :]
+        separators, text = [declared[1]], text[declared.end() :]
     sample = text[:_SAMPLE_CHARACTERS]
     tops = {each: list(islice(_split(io.StringIO(sample, newline=""), each), ROWS_SEARCHED)) for each in separators}
     headers = {each: find_header(top, expected) for each, top in tops.items()}
@@ -61,8 +61,9 @@ def read_rows(name: str, rows: Iterable[Sequence[str]], header: Header, separato
                 continue
             if (len(row) < named and "".join(row).strip()) or "".join(row[width:]).strip():
                 raise UserError(
-                    f"{name}, row {number}: it has {len(row)} cells, starting with {row[0][:40]!r}, but the header "
-                    f"has {width}. Complete or delete the row, and put quotes around any cell that holds {separator!r}."
+                    f"{name}, row {number}: the header has {width} cells, but this row, which starts with "
+                    f"{row[0][:40]!r}, has {len(row)}. Complete or delete the row, "
+                    f"and put quotes around any cell that holds {separator!r}."
                 )
             writer.writerow([*row[:width], *[""] * (width - len(row))])
     except csv.Error:

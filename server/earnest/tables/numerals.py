@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "none", ".", "-", "–", "—")
+MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", ".", "-", "–", "—")
 AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 """`1,234` and `1.234`: the mark may start the decimals or group the thousands."""
 
@@ -30,6 +30,11 @@ def parse(texts: pa.Array, decimal_mark: str) -> Floats:
     numerals = pc.replace_substring_regex(numerals, _grouping(decimal_mark), "")
     numerals = pc.replace_substring(pc.replace_substring(numerals, decimal_mark, "."), "−", "-")
     return np.array(numerals.cast(pa.float64()), dtype=np.float64)
+
+
+def spell(number: float) -> str:
+    """A stored number as a person would have typed it: 12.0 is `12`."""
+    return repr(number).removesuffix(".0")
 
 
 def decimal_marks(texts: pa.Array) -> set[str]:

@@ -41,7 +41,7 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
     try:
         text = decode(content)
     except UserError:
-        raise UserError(f"{path} is not a table in a known format. Save it as CSV (UTF-8) or xlsx.") from None
+        raise UserError(f"{path} holds bytes that are not text. Save the table as CSV (UTF-8) or xlsx.") from None
     del content  # It may be large.
     return read_text(str(path), text, expected)
 

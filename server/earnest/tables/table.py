@@ -173,8 +173,11 @@ class Table:
 
     def _distinct(self, name: str) -> tuple[pa.Array, NDArray[np.intp]]:
         """The column's different texts and each row's index among them. Most columns have few."""
-        encoded = self._column(name).cast(pa.string()).combine_chunks().dictionary_encode(null_encoding="encode")
-        return encoded.dictionary.fill_null(""), encoded.indices.to_numpy().astype(np.intp)
+        encoded = self._column(name).combine_chunks().dictionary_encode(null_encoding="encode")
+        texts = encoded.dictionary
+        if texts.type == pa.float64():
+            texts = pa.array([None if n is None else numerals.spell(n) for n in texts.to_pylist()], pa.string())
+        return texts.fill_null(""), encoded.indices.to_numpy().astype(np.intp)
 
     def _refuse_any(self, wrong: NDArray[np.bool_], name: str, problem: str) -> None:
         if wrong.any():

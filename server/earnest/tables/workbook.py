@@ -8,6 +8,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from earnest.errors import UserError
 from earnest.tables.delimited import read_rows
 from earnest.tables.header import ROWS_SEARCHED, find_header
+from earnest.tables.numerals import spell
 from earnest.tables.table import Table
 
 
@@ -15,7 +16,7 @@ def read_workbook(name: str, content: bytes, expected: Collection[str]) -> Table
     """Reads the visible sheet that has the most expected columns."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = [
-        workbook.get_sheet_by_name(sheet.name)
+        workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
@@ -34,4 +35,4 @@ def read_workbook(name: str, content: bytes, expected: Collection[str]) -> Table
 
 def _rows(sheet: CalamineSheet, limit: int | None = None) -> Iterator[list[str]]:
     for row in sheet.to_python(skip_empty_area=False, nrows=limit):
-        yield [repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+        yield [spell(cell) if isinstance(cell, float) else str(cell) for cell in row]

@@ -57,9 +57,9 @@ class CsvWriter:
 
 def check_output_name(path: Path) -> None:
     """Refuses an ending that promises another format. A command can call this before its long work."""
-    if ending := {_format(path)} & _OTHER_FORMATS:
+    if (ending := _format(path)) in _OTHER_FORMATS:
         raise UserError(
-            f"{path}: earnest writes CSV, not {ending.pop()}. "
+            f"{path}: earnest writes CSV, not {ending}. "
             "End the name with .csv, which Excel, SPSS and R all open, or with .tsv or .csv.gz."
         )
 
@@ -68,15 +68,14 @@ def write_table(path: Path, frame: pd.DataFrame, columns: Columns) -> None:
     """Writes the whole table, or leaves the file as it was."""
     check_output_name(path)
     try:
-        if path.exists() and not path.is_file():  # A pipe or /dev/stdout must not be replaced.
+        if path.is_symlink() or (path.exists() and not path.is_file()):  # Never replace a pipe or /dev/stdout.
             _write(path, frame, columns)
             return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{os.getpid()}.{path.name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{os.getpid()}.{path.name}")
         try:
             _write(partial, frame, columns)
-            partial.replace(target)
+            partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
