@@ -1,0 +1,16 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: [".venv/", "build/", "dist/", "static/vendor/"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": "error" } },
+  { files: ["static/**/*.js", "tasks/**/*.js"], languageOptions: { globals: { ...globals.browser, initJsPsych: "readonly" } } },
+  { files: ["scripts/**/*.js"], languageOptions: { globals: globals.node } },
+  {
+    files: ["tasks/**/*.js"],
+    rules: {
+      "no-restricted-imports": ["error", { patterns: [{ regex: "^(?!\\./)", message: "A task gets the runtime through its kit." }] }],
+    },
+  },
+];

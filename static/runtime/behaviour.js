@@ -1,0 +1,73 @@
+// Counts what happens on the page between two events. It keeps no pointer path and no key's name.
+import { byId } from "./dom.js";
+
+/** @type {Record<string, number>} */
+let counts = {};
+/** @type {Map<"unfocused_ms" | "hidden_ms", number>} When each absence that is still going on began. */
+const absences = new Map();
+/** @type {{x: number, y: number} | null} */
+let pointer = null;
+
+/** @param {string} name */
+function count(name, amount = 1) {
+  counts[name] = (counts[name] ?? 0) + amount;
+}
+
+/**
+ * @param {"unfocused_ms" | "hidden_ms"} name
+ * @param {boolean} absent
+ */
+function setAbsent(name, absent) {
+  const since = absences.get(name);
+  if (since !== undefined) count(name, performance.now() - since);
+  if (absent) absences.set(name, performance.now());
+  else absences.delete(name);
+}
+
+/**
+ * @template {keyof DocumentEventMap} Type
+ * @param {Type} type
+ * @param {(event: DocumentEventMap[Type]) => unknown} listener
+ */
+const on = (type, listener) => document.addEventListener(type, listener, { capture: true, passive: true });
+
+export function watchBehaviour() {
+  on("click", ({ target }) => {
+    // A click on a label arrives a second time, on its control.
+    const control = target instanceof Element && target.closest("label")?.control;
+    if (!control || control === target) count("clicks");
+  });
+  on("keydown", ({ repeat }) => repeat || count("keys"));
+  on("pointerdown", ({ pointerType }) => pointerType === "touch" && count("touches"));
+  on("pointermove", ({ pointerType, clientX: x, clientY: y }) => {
+    if (pointerType === "touch") return;
+    count("pointer_moves");
+    if (pointer) count("pointer_px", Math.hypot(x - pointer.x, y - pointer.y));
+    pointer = { x, y };
+  });
+  on("copy", () => count("copies"));
+  on("cut", () => count("copies"));
+  on("paste", () => count("pastes"));
+  on("fullscreenchange", () => document.fullscreenElement || count("fullscreen_exits"));
+  on("visibilitychange", () => setAbsent("hidden_ms", document.hidden));
+  for (const type of /** @type {const} */ (["click", "keydown", "pointerdown", "change"])) {
+    on(type, ({ isTrusted }) => isTrusted || count("scripted_events"));
+  }
+  addEventListener("blur", () => {
+    count("blurs");
+    setAbsent("unfocused_ms", true);
+  });
+  addEventListener("focus", () => setAbsent("unfocused_ms", false));
+}
+
+/** The counts since the last call. */
+export function takeBehaviour() {
+  for (const name of [...absences.keys()]) setAbsent(name, true);
+  const hiddenField = /** @type {HTMLInputElement} */ (byId("remarks"));
+  if (hiddenField.value) count("hidden_field");
+  hiddenField.value = "";
+
+  const whole = Object.entries(counts).map(([name, amount]) => /** @type {const} */ ([name, Math.round(amount)]));
+  counts = {};
+  return Object.fromEntries(whole.filter(([, amount]) => amount > 0));
+}

@@ -1,0 +1,44 @@
+// Telling the participant what went wrong, and how to go on.
+import { Refusal } from "./api.js";
+import { boot, words } from "./boot.js";
+import { actions, button, byId, card, el, fill } from "./dom.js";
+import { halt } from "./page.js";
+import * as storage from "./storage.js";
+
+/** @param {string} problem A key of `[problems]` in the wording. */
+export function stopWith(problem) {
+  halt(card({ heading: words.problems[problem].heading, look: "notice" }, ...explain(problem)));
+}
+
+/** @param {unknown} error */
+export function stopFor(error) {
+  const refusal = error instanceof Refusal ? error : null;
+  if (refusal?.status === 401) stopWith("unknown_token");
+  else stopWith(refusal?.code === "limit" ? "limit" : "script_error");
+}
+
+/** For a fault that the study may have survived, so the page stays usable. */
+export function warnOfError() {
+  const heading = el("strong", {}, words.problems.script_error.heading);
+  byId("alert").replaceChildren(el("div", { class: "note warn" }, heading, ...explain("script_error")));
+}
+
+/** @param {string} problem */
+function explain(problem) {
+  const { body, action } = words.problems[problem];
+  const explanation = el("p", {}, fill(body, { contact: boot.contact }));
+  if (!action) return [explanation];
+
+  const status = el("p", { role: "status" });
+  const reload = button(action);
+  reload.onclick = async () => {
+    // Reloading while offline would swap this page for the browser's own error page.
+    if (!(await fetch(location.href, { method: "HEAD", cache: "no-store" }).catch(() => null))) {
+      status.textContent = words.problems.offline.body;
+      return;
+    }
+    if (problem === "unknown_token") storage.names().forEach(storage.remove);
+    location.reload();
+  };
+  return [explanation, status, actions(reload)];
+}

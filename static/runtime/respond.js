@@ -1,0 +1,77 @@
+// A timed choice, by key or by button.
+/** @import { Response } from "./types.js" */
+import { painted } from "./frames.js";
+import { deviceOf } from "./input.js";
+import { halted } from "./page.js";
+
+/** @typedef {{button: HTMLElement, key?: string}} Option `key` is a `KeyboardEvent.key`, in any case. */
+
+/**
+ * @overload
+ * @param {Option[]} options
+ * @returns {Promise<Response>}
+ */
+/**
+ * @overload
+ * @param {Option[]} options
+ * @param {number} deadlineMs
+ * @returns {Promise<Response | null>} `null` when the time runs out.
+ */
+/**
+ * Call it straight after drawing the stimulus: time runs from the frame that paints it.
+ * @param {Option[]} options
+ * @param {number} [deadlineMs]
+ * @returns {Promise<Response | null>}
+ */
+export async function respond(options, deadlineMs) {
+  const listening = new AbortController();
+  const onset = painted();
+  /** @param {boolean} open */
+  const setOpen = (open) => options.forEach(({ button }) => button.setAttribute("aria-disabled", String(!open)));
+
+  setOpen(false);
+  /** @type {Promise<Response | null>} */
+  const response = new Promise((resolve) => {
+    onset.then((start) => {
+      setOpen(true);
+      if (deadlineMs !== undefined) setTimeout(resolve, start + deadlineMs - performance.now(), null);
+    });
+    listen(options, listening.signal, async (choice, event, at) => {
+      const device = deviceOf(event);
+      const elapsed = at - (await onset);
+      // Input from before the stimulus is no response to it. Anything after counts, however fast.
+      if (elapsed >= 0) resolve({ choice, rt_ms: Math.round(elapsed * 10) / 10, device });
+    });
+  });
+  await response;
+  listening.abort();
+  setOpen(false);
+  return response;
+}
+
+/**
+ * @param {Option[]} options
+ * @param {AbortSignal} signal
+ * @param {(choice: number, event: Event, at: number) => void} choose
+ */
+function listen(options, signal, choose) {
+  options.forEach(({ button, key }, choice) => {
+    /** @param {KeyboardEvent} event */
+    const onKey = (event) => {
+      if (event.key?.toLowerCase() !== key?.toLowerCase()) return;
+      if (halted.aborted || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      if (!event.repeat) choose(choice, event, event.timeStamp);
+    };
+    if (key) {
+      button.setAttribute("aria-keyshortcuts", key);
+      addEventListener("keydown", onKey, { signal });
+    }
+
+    // The release commits, so a scroll chooses nothing. The press is timed, as it is for a key.
+    /** @type {number | undefined} */
+    let pressedAt;
+    button.addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp), { signal });
+    button.addEventListener("click", (event) => choose(choice, event, (event.detail && pressedAt) || event.timeStamp), { signal });
+  });
+}

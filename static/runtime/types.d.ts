@@ -1,0 +1,74 @@
+/** The shapes of docs/protocol.md and docs/runtime.md. */
+
+export type Device = "keyboard" | "mouse" | "touch" | "pen" | "other";
+export type Words = Record<string, any>;
+export type Values = Record<string, string | number | null>;
+export type Child = Node | string | false | null | undefined;
+/** A jsPsych trial or nested timeline. */
+export type TimelineNode = Record<string, unknown>;
+
+export interface Boot {
+  ticket: string;
+  scope: string;
+  api: string;
+  open: boolean;
+  contact: string;
+  words: Words;
+}
+
+export interface Step<View = unknown> {
+  name: string;
+  task: string;
+  assets: string;
+  view: View;
+  words: Words;
+  answered: number[];
+  quiz: { tries: number; passed: boolean };
+  done: boolean;
+  minutes: number;
+  bonus: string | null;
+}
+
+export interface Ending {
+  status: string;
+  code: string | null;
+  return_url: string | null;
+  bonus: string | null;
+  debrief: string;
+}
+
+export type EventKind = "trial" | "practice" | "quiz" | "screen" | "end" | "error";
+
+export interface StudyEvent {
+  load: number;
+  seq: number;
+  kind: EventKind;
+  step: string | null;
+  trial: number | null;
+  at: number;
+  data: object;
+  page: Record<string, number>;
+}
+
+export interface Response {
+  choice: number;
+  rt_ms: number;
+  device: Device;
+}
+
+export interface InstructionPage {
+  heading: string;
+  content: () => Child[];
+}
+
+export type Kit<View = unknown> = ReturnType<typeof import("./kit.js").makeKit<View>>;
+
+/** What a task's timeline.js exports. */
+export interface TaskModule {
+  pictures?: (step: Step<any>) => string[];
+  timeline: (kit: Kit<any>) => TimelineNode[];
+}
+
+declare global {
+  function initJsPsych(options: object): { run(timeline: TimelineNode[]): Promise<void> };
+}
