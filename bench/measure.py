@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,7 @@ def measure(case: Case) -> Timing:
         server = case.server(folder, postgres.create_database() if postgres else None, case.load)
         with server.start() as process:
             roots = [process.pid, postgres.pid] if postgres else [process.pid]
+            settle(roots)
             try:
                 timing = asyncio.run(drive(server.url, server.visit, case.load, lambda: cpu_seconds(roots)))
             except ExceptionGroup as errors:
@@ -45,6 +47,15 @@ def measure(case: Case) -> Timing:
         if (stored := server.stored()) != case.load.total:
             raise RuntimeError(f"{stored:,} trials are in the database, not {case.load.total:,}")
         return timing
+
+
+def settle(roots: list[int]) -> None:
+    """Wait until the server is idle: it can answer while its other processes are still starting."""
+    for _ in range(40):
+        before = cpu_seconds(roots)
+        time.sleep(0.25)
+        if cpu_seconds(roots) - before < 0.025:
+            return
 
 
 def cpu_seconds(roots: list[int]) -> float:

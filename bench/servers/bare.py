@@ -17,12 +17,9 @@ class Bare(Server):
 
     def start(self) -> AbstractContextManager[Process]:
         self.sql("CREATE TABLE trials (data TEXT NOT NULL)")
-        # SQLite has one writer. Without reuse_port, kept-alive connections pile up on one worker.
-        settings = {"workers": 2, "threads": 32, "reuse_port": True} if self.postgres else {"threads": 16}
-        # A file, because older versions of gunicorn ignore a setting there that they do not know.
-        config = self.folder / "gunicorn.conf.py"
-        config.write_text("".join(f"{k} = {v}\n" for k, v in (settings | {"control_socket_disable": True}).items()))
-        command = [sys.executable, "-m", "gunicorn", f"--config={config}", f"--bind={self.address}"]
+        # SQLite has one writer. Without --reuse-port, kept-alive connections pile up on one worker.
+        settings = ["--workers=2", "--threads=32", "--reuse-port"] if self.postgres else ["--threads=16"]
+        command = [sys.executable, "-m", "gunicorn", "--no-control-socket", f"--bind={self.address}", *settings]
         env = {"BENCH_DATABASE": self.postgres or str(self.sqlite)}
         return running([*command, "bench.servers.bare_app:create_app()"], self.url, self.log, env=env, cwd=ROOT)
 
