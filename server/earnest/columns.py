@@ -16,6 +16,8 @@ class Column:
     """The only values that a file may hold; a flag's are 0 and 1."""
     scoring: Literal["required", "optional", "unused"] = "unused"
     """Whether `earnest score` needs this column of a trial file."""
+    free_text: bool = False
+    """Whether people wrote it, so that it could hold anything."""
 
 
 Columns = Mapping[str, Column]

@@ -10,9 +10,9 @@ from importlib.metadata import entry_points
 from importlib.resources import files
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field
 
 from earnest.columns import Columns
 from earnest.errors import UserError, suggestion
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from earnest.simulation.people import Act, Person
 
 Device = Literal["keyboard", "mouse", "touch", "pen", "other"]
+Milliseconds = Annotated[float, Field(ge=-1e10, le=1e10)]
 Row = dict[str, Any]
 
 
@@ -48,6 +49,8 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     """
 
     answer_model: ClassVar[type[Answer]]
+    trial_key: ClassVar[tuple[str, ...]] = ("block", "trial")
+    """The columns that, where a file has them, tell one person's trials apart."""
     timed: ClassVar[bool] = True
     """Whether a long gap between two trials should ask for review."""
 
@@ -63,7 +66,7 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
         """Read the files that the settings refer to, and report what is wrong with them."""
 
     def questionnaire(self) -> Questionnaire | None:
-        """The key by which this step's rows become columns of `responses.csv`."""
+        """The key by which this step's cells of `responses.csv` are scored."""
         return None
 
     @abstractmethod
@@ -75,7 +78,7 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
         """Draw one person's plan, as JSON. `rank` counts earlier arrivals in their condition, for counterbalancing."""
 
     @abstractmethod
-    def view(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> dict[str, JsonValue]:
+    def view(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> dict[str, Any]:
         """What the browser needs to run or resume the step. It must reveal no key and no earlier answer."""
 
     @abstractmethod
@@ -93,9 +96,16 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     def rows(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> Iterable[tuple[int, Row]]:
         """One person's rows of `<step>.csv`, in order, each with the number of the trial that it came from."""
 
-    def points(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> float | None:
-        """What the bonus is paid on, worked out from the plan; `None` for a task that has no points."""
-        return None
+    def responses(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> Row:
+        """One person's cells of `responses.csv`, if the step has a questionnaire."""
+        return {}
+
+    def has_points(self) -> bool:
+        return type(self).points is not Task.points
+
+    def points(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> float:
+        """What a bonus is paid on, worked out from the plan and never taken from the browser."""
+        return 0
 
     def measures(self) -> Columns:
         return {}

@@ -1,1 +1,52 @@
-"""The command line."""
+"""The command line. Each command is a module here, imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from earnest.errors import UserError
+
+COMMANDS = {
+    "demo": "See a study run, with simulated people arriving.",
+    "init": "Start a study folder from a template.",
+    "check": "Find every problem in a study, and advise on it.",
+    "serve": "Put studies online, with live screening and the dashboard.",
+    "sign-in": "Print a fresh link to the dashboard.",
+    "simulate": "Play simulated people through a running study.",
+    "export": "Write a study's data: everyone, and the clean sample.",
+    "screen": "Score and screen a file of questionnaire answers.",
+    "score": "Score a file of a task's trials.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"earnest.cli.{name}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="earnest")
+def main() -> None:
+    """Run studies online, store every trial, and screen out careless answers while the study runs."""

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PORT ?= 8000
+
+.PHONY: demo test lint bench pins
+
+demo: .venv/installed
+	$(BIN)/earnest demo --port $(PORT)
+
+test: lint
+	scripts/system-packages
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	npm run --silent lint
+
+bench: .venv/installed
+	scripts/system-packages
+	$(BIN)/python -m bench $(ARGS)
+
+# Rewrites constraints.txt from what is installed.
+pins:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt package-lock.json
+	npm ci --loglevel error
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all]'
+	touch $@

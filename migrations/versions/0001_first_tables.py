@@ -1,0 +1,151 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "secrets",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_secrets")),
+    )
+    op.create_table(
+        "studies",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_studies")),
+    )
+    op.create_table(
+        "versions",
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("served_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_versions_study")),
+        sa.PrimaryKeyConstraint("version", name=op.f("pk_versions")),
+    )
+    op.create_table(
+        "participants",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("pseudonym", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("platform_details", sa.JSON(), nullable=False),
+        sa.Column("ticket", sa.Text(), nullable=False),
+        sa.Column("condition", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("last_seen_at", sa.BigInteger(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("sealed_at_event", sa.BigInteger(), nullable=True),
+        sa.Column("load", sa.Integer(), nullable=False),
+        sa.Column("n_events", sa.Integer(), nullable=False),
+        sa.Column("changes", sa.Integer(), nullable=False),
+        sa.Column("scored", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_participants_study")),
+        sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_participants_version")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_participants")),
+        sa.UniqueConstraint(
+            "study", "mode", "platform", "platform_id", name=op.f("uq_participants_study_mode_platform_platform_id")
+        ),
+    )
+    op.create_index(
+        op.f("ix_participants_study_mode_condition_status"),
+        "participants",
+        ["study", "mode", "condition", "status"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_participants_unscored",
+        "participants",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("changes > scored"),
+        postgresql_where=sa.text("changes > scored"),
+    )
+    op.create_table(
+        "version_files",
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_version_files_version")),
+        sa.PrimaryKeyConstraint("version", "path", name=op.f("pk_version_files")),
+    )
+    op.create_table(
+        "events",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("load", sa.Integer(), nullable=False),
+        sa.Column("seq", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("step", sa.Text(), nullable=True),
+        sa.Column("trial", sa.Integer(), nullable=True),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("received_at", sa.BigInteger(), nullable=False),
+        sa.Column("data", sa.Text(), nullable=False),
+        sa.Column("page", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_events_participant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+        sa.UniqueConstraint("participant_id", "load", "seq", name=op.f("uq_events_participant_id_load_seq")),
+    )
+    op.create_table(
+        "flags",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("measure", sa.Text(), nullable=False),
+        sa.Column("test", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("sentence", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_flags_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", "measure", "test", "action", name=op.f("pk_flags")),
+    )
+    op.create_table(
+        "ledger",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("entry", sa.Text(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), nullable=False),
+        sa.Column("currency", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_ledger_participant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_ledger")),
+        sa.UniqueConstraint("participant_id", "entry", name=op.f("uq_ledger_participant_id_entry")),
+    )
+    op.create_table(
+        "page_loads",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("load", sa.Integer(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("borrowed_token", sa.Text(), nullable=True),
+        sa.Column("device", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_page_loads_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", "load", name=op.f("pk_page_loads")),
+    )
+    op.create_table(
+        "plans",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.Column("schedules", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_plans_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", name=op.f("pk_plans")),
+    )
+    op.create_table(
+        "scores",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("included", sa.Boolean(), nullable=False),
+        sa.Column("steps_done", sa.Integer(), nullable=False),
+        sa.Column("measures", sa.Text(), nullable=False),
+        sa.Column("responses", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_scores_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", name=op.f("pk_scores")),
+    )

@@ -1,0 +1,31 @@
+"""A process that runs beside the server for as long as the server does."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+
+class Companion:
+    def __init__(self, module: str, database_location: str, *arguments: str) -> None:
+        self._command = [sys.executable, "-P", "-m", module, *arguments]
+        # In the environment, since a command line shows its password to every user of the machine.
+        self._environment = {**os.environ, "EARNEST_DATABASE_URL": database_location, "OPENBLAS_NUM_THREADS": "1"}
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def keep_running(self) -> None:
+        if self._process is None or self._process.poll() is not None:
+            self._process = subprocess.Popen(self._command, env=self._environment, stdin=subprocess.PIPE)
+
+
+def accompany() -> str:
+    """Called by the companion: ends it when the server ends, even by a kill. Returns the database's location."""
+
+    def end_with_server() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_server, daemon=True).start()
+    return os.environ["EARNEST_DATABASE_URL"]

@@ -1,0 +1,21 @@
+"""The people who arrive at `earnest demo`: a first wave at once, then a steady trickle."""
+
+import secrets
+import sys
+import threading
+from dataclasses import replace
+
+from earnest.background.companion import accompany
+from earnest.participation.credentials import Credentials
+from earnest.simulation.crowd import crowd, play
+from earnest.simulation.visit import Target
+from earnest.store.opening import open_database, signing_secret
+
+CARELESS_SHARE = 0.2
+
+if __name__ == "__main__":
+    database = open_database(accompany())
+    target = Target(sys.argv[1], sys.argv[2], database, Credentials(signing_secret(database)))
+    for size, speed in ((36, 300), (1000, 12)):
+        play(crowd(size, CARELESS_SHARE, secrets.randbits(32)), replace(target, speed=speed), 12, lambda *_: None)
+    threading.Event().wait()

@@ -1,0 +1,155 @@
+"""Scores people as their steps end, outside the requests that collect and outside any write transaction."""
+
+import json
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from earnest.background.companion import accompany
+from earnest.participation.record import read_records
+from earnest.screening import decisions
+from earnest.screening.sample import Sample
+from earnest.screening.tidy import tidy
+from earnest.store import participants, scores, studies
+from earnest.store.database import Database, StoreError
+from earnest.store.opening import open_database
+from earnest.store.participants import COMPLETE, Participant
+from earnest.store.scores import Score
+from earnest.study.model import Study
+
+PEOPLE_PER_PASS = 250
+REST_SECONDS = 0.25
+# Comparing everyone with a grown sample takes longer as the study grows, so it is held to this share of the time.
+REFRESH_SHARE = 0.05
+
+log = logging.getLogger("earnest.scorer")
+
+
+@dataclass
+class _Cohort:
+    """The people of one study in one mode."""
+
+    sample: Sample | None = None
+    outgrown: bool = True
+    refresh_after: float = 0.0
+
+
+class Scorer:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._cohorts: dict[tuple[str, str], _Cohort] = defaultdict(_Cohort)
+
+    def work(self) -> int:
+        """One pass. Returns how many people were waiting."""
+        with self._database.read() as connection:
+            waiting = participants.unscored(connection, PEOPLE_PER_PASS)
+        groups = defaultdict(list)
+        for person in waiting:
+            groups[person.study, person.mode].append(person)
+        for people in groups.values():
+            self._score_or_isolate(people)
+        for (study, mode), cohort in self._cohorts.items():
+            if cohort.outgrown and time.monotonic() >= cohort.refresh_after:
+                self._refresh(study, mode, cohort)
+        return len(waiting)
+
+    def _score_or_isolate(self, people: list[Participant]) -> None:
+        """One record that cannot be scored must not hold up the rest."""
+        try:
+            self._score(people)
+        except StoreError:
+            raise
+        except Exception:
+            if len(people) > 1:
+                for person in people:
+                    self._score_or_isolate([person])
+                return
+            log.exception("%s of %s could not be scored. Their events are safe.", people[0].pseudonym, people[0].study)
+            with self._database.write() as connection:
+                scores.save(connection, [], [], {people[0].id: people[0].changes})
+
+    def _score(self, people: list[Participant]) -> None:
+        cohort = self._cohorts[people[0].study, people[0].mode]
+        with self._database.read() as connection:
+            records = read_records(connection, people)
+            versions = studies.in_use(connection, people[0].study, people[0].mode)
+        tables = tidy(records)
+        steps_done = [sum(run.done for run in record.runs) for record in records]
+        self._save(versions, people, tables.responses, tables.measures, steps_done, cohort.sample)
+        cohort.outgrown |= any(person.status == COMPLETE for person in people)
+
+    def _refresh(self, study: str, mode: str, cohort: _Cohort) -> None:
+        """Learn the sample again, from stored scores and not from the log, and compare everyone with it."""
+        started = time.process_time()
+        with self._database.read() as connection:
+            stored = scores.of_study(connection, study, mode)
+            # Anyone with newer events is about to be scored anyway.
+            everyone = participants.of_study(connection, study, mode)
+            people = [person for person in everyone if person.id in stored and person.scored == person.changes]
+            versions = studies.in_use(connection, study, mode)
+        cohort.outgrown = False
+        if people:
+            index = pd.Index([person.pseudonym for person in people])
+            kept = [stored[person.id] for person in people]
+            responses = pd.DataFrame([json.loads(score.responses) for score in kept], index)
+            measures = pd.DataFrame([json.loads(score.measures) for score in kept], index, dtype=float)
+            finished = [person.status == COMPLETE for person in people]
+            cohort.sample = Sample.fit(versions, responses.loc[finished], measures.loc[finished])
+            self._save(versions, people, responses, measures, [score.steps_done for score in kept], cohort.sample)
+        cohort.refresh_after = time.monotonic() + (time.process_time() - started) / REFRESH_SHARE
+
+    def _save(
+        self,
+        versions: Sequence[Study],
+        people: Sequence[Participant],
+        responses: pd.DataFrame,
+        measures: pd.DataFrame,
+        steps_done: Sequence[int],
+        sample: Sample | None,
+    ) -> None:
+        finished = pd.Series([person.status == COMPLETE for person in people], measures.index)
+        # With no sample yet, the indices that need one stay empty until the refresh that follows.
+        sample = sample or Sample.fit(versions, responses[:0], measures[:0])
+        verdicts = decisions.screen(versions, responses, measures, finished, sample)
+        numbers = verdicts.table.drop(columns=["included", "reasons", "review"])
+        ids = [person.id for person in people]
+        results = list(
+            map(Score, ids, verdicts.table["included"].tolist(), steps_done, _json(numbers), _json(responses))
+        )
+        flags: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for flag in verdicts.flags:
+            rule = flag.rule
+            row = {"measure": rule.measure, "test": rule.test, "action": rule.action, "threshold": rule.threshold}
+            flags[flag.participant].append({**row, "value": flag.value, "sentence": flag.sentence})
+        for start in range(0, len(people), PEOPLE_PER_PASS):  # short transactions, so that collecting never waits long
+            part = people[start : start + PEOPLE_PER_PASS]
+            raised = [{**row, "participant_id": person.id} for person in part for row in flags[person.pseudonym]]
+            seen = {person.id: person.changes for person in part}
+            with self._database.write() as connection:
+                scores.save(connection, results[start : start + PEOPLE_PER_PASS], raised, seen)
+
+
+def _json(table: pd.DataFrame) -> list[str]:
+    if table.columns.empty:
+        return ["{}"] * len(table)
+    return table.to_json(orient="records", lines=True, double_precision=15).splitlines()
+
+
+def run(database: Database) -> None:
+    scorer = Scorer(database)
+    while True:
+        try:
+            if scorer.work() < PEOPLE_PER_PASS:
+                time.sleep(REST_SECONDS)
+        except StoreError as error:
+            log.error("Scoring is paused. %s", error)
+            time.sleep(2)
+
+
+if __name__ == "__main__":
+    run(open_database(accompany()))

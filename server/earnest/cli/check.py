@@ -1,0 +1,41 @@
+import math
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Table
+
+from earnest.cli.options import PATH
+from earnest.money import minor_units
+from earnest.study.advice import advice
+from earnest.study.loading import load_study
+from earnest.study.model import rules_in_force
+
+
+@click.command()
+@click.argument("folder", metavar="STUDY", type=PATH)
+def check(folder: Path) -> None:
+    """Report every problem in the folder STUDY at once, or else its duration, its rules, and advice."""
+    study = load_study(folder)
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(
+        f"{study.name} is ready to serve. It takes about {math.ceil(study.minutes())} minutes.\n", style="bold"
+    )
+
+    steps = Table("Step", "Task", "Minutes", "Checks", "Bonus up to", box=None, header_style="dim")
+    for step in study.steps():
+        questionnaire = step.task.questionnaire()
+        conditions = [name for name, given in study.steps_by_condition.items() if step in given]
+        steps.add_row(
+            step.name + (f" ({', '.join(conditions)})" if len(conditions) < len(study.steps_by_condition) else ""),
+            step.kind,
+            f"{step.task.minutes():.1f}",
+            str(len(questionnaire.checks)) if questionnaire else "",
+            study.money(minor_units(step.bonus.max)) if step.bonus else "",
+        )
+    rules = Table("Measure", "When", "Action", box=None, header_style="dim")
+    for rule in sorted(rules_in_force([study]), key=lambda rule: rule.action):
+        rules.add_row(rule.measure, rule.test, rule.action)
+    console.print(steps, "", rules)
+    for line in advice(study):
+        console.print(f"\nAdvice: {line}", soft_wrap=True)

@@ -1,0 +1,20 @@
+import click
+
+from earnest.background.companion import Companion
+from earnest.cli import serving
+from earnest.cli.options import database_option, port_option
+from earnest.study.files import LIBRARY
+from earnest.study.loading import load_study
+
+NAME = "earnest-demo"
+
+
+@click.command()
+@port_option
+@database_option
+def demo(port: int, database: str) -> None:
+    """Serve the starter study with simulated people arriving, a fifth of them careless."""
+    study = load_study(LIBRARY / "templates" / "starter", name=NAME)
+    site = serving.open_site([study], database, "127.0.0.1", port)
+    site.companions.append(Companion("earnest.background.demo_crowd", site.database.location, site.url, NAME))
+    serving.run(site, workers=1)

@@ -1,0 +1,30 @@
+import shlex
+import shutil
+from pathlib import Path
+
+import click
+
+from earnest.cli.options import PATH, say
+from earnest.errors import UserError
+
+TEMPLATES = Path(__file__).parents[1] / "library" / "templates"
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option(
+    "--template",
+    type=click.Choice(sorted(path.name for path in TEMPLATES.iterdir() if (path / "study.toml").exists())),
+    default="starter",
+    help="The study to start from.",
+)
+def init(folder: Path, template: str) -> None:
+    """Start a study in the new folder DIR. The folder's name is the study's name."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(
+            f"{folder} already exists and is not empty. Choose a new folder, so that nothing is overwritten."
+        )
+    shutil.copytree(TEMPLATES / template, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    typed = shlex.quote(str(folder))
+    say(f"Made a study in {folder}. Edit study.toml and consent.md, then:\n")
+    say(f"  earnest check {typed}\n  earnest serve {typed}")

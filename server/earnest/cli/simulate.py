@@ -1,0 +1,62 @@
+import csv
+import secrets
+import time
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from earnest.cli.options import PATH, counted, database_option, progress, say
+from earnest.participation.credentials import Credentials
+from earnest.participation.messages import MAX_EVENTS_PER_REQUEST
+from earnest.simulation.crowd import crowd, play
+from earnest.simulation.people import ATTENTIVE
+from earnest.simulation.visit import Target, Visit
+from earnest.store import studies
+from earnest.store.opening import open_database, signing_secret
+
+
+@click.command()
+@click.argument("study", type=PATH)
+@click.option("--url", default="http://127.0.0.1:8000", help="Where the server is.")
+@click.option("-n", "people", type=click.IntRange(1, 1_000_000), default=50, help="How many people.")
+@click.option("--careless", type=click.FloatRange(0, 1), default=0.2, help="The share who are careless.")
+@click.option("--concurrency", type=click.IntRange(1, 2000), default=16, help="How many take part at once.")
+@click.option("--batch", type=click.IntRange(1, MAX_EVENTS_PER_REQUEST), default=25, help="Events to a request.")
+@click.option("--seed", type=int, help="Makes the same people, with the same plans, again.")
+@click.option("--log", type=click.File("w", "utf-8", lazy=False), help="A CSV file that says who was careless.")
+@database_option
+def simulate(
+    study: Path,
+    url: str,
+    people: int,
+    careless: float,
+    concurrency: int,
+    batch: int,
+    seed: int | None,
+    log: TextIO | None,
+    database: str,
+) -> None:
+    """Play simulated people through STUDY on a running server. They take no place and are never paid."""
+    store = open_database(database)
+    target = Target(url, studies.served(store, study).name, store, Credentials(signing_secret(store)), batch)
+    visits = crowd(people, careless, secrets.randbits(32) if seed is None else seed)
+    say(f"Database: {store.name}")
+    started = time.perf_counter()
+    try:
+        with progress("Simulating") as report:
+            play(visits, target, concurrency, report)
+    finally:
+        if log:
+            _write_log(log, visits)
+    events, seconds = sum(visit.events_acknowledged for visit in visits), time.perf_counter() - started
+    say(f"{counted(people, 'person', 'people')} finished, sending {events:,} events in {seconds:.1f} s.")
+    say("Their data are kept apart from real people's: export them with --mode simulated.")
+
+
+def _write_log(log: TextIO, visits: list[Visit]) -> None:
+    writer = csv.writer(log, lineterminator="\n")
+    writer.writerow(["participant", "careless", "events_acknowledged", "kind"])
+    for visit in (visit for visit in visits if visit.participant):
+        kind = visit.person.kind
+        writer.writerow([visit.participant, int(kind != ATTENTIVE), visit.events_acknowledged, kind])

@@ -1,0 +1,141 @@
+"""Writes an export from one snapshot of the log, a few hundred people at a time."""
+
+import pickle
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from earnest.columns import Columns
+from earnest.exporting.codebook import write_codebook
+from earnest.exporting.folder import replacing
+from earnest.exporting.layout import PAYMENTS, layout
+from earnest.exporting.report import report_html
+from earnest.participation.record import read_records
+from earnest.recruiting import payment
+from earnest.screening import decisions
+from earnest.screening.tidy import tidy
+from earnest.store import participants, studies
+from earnest.store.database import Database
+from earnest.store.participants import COMPLETE, Participant
+from earnest.study import catalogue
+from earnest.study.model import Study
+from earnest.tables.text import decode
+from earnest.tables.writing import CsvWriter, write_table
+
+EVENTS_PER_CHUNK = 40_000
+
+
+@dataclass
+class Exported:
+    people: list[Participant]
+    table: pd.DataFrame
+    """As participants.csv, indexed by participant."""
+
+
+def export(database: Database, name: str, mode: str, folder: Path, report: Callable[[int, int], None]) -> Exported:
+    with replacing(folder) as staging, TemporaryDirectory(dir=staging) as spool:
+        # Who is included can depend on everyone, so the long tables wait on disk until that is known.
+        chunks: list[Path] = []
+        measures, responses = [], []
+        with database.read() as connection:
+            versions, people = studies.in_use(connection, name, mode), participants.of_study(connection, name, mode)
+            for chunk in _chunks(people):
+                tables = tidy(read_records(connection, chunk))
+                measures.append(tables.measures)
+                responses.append(tables.responses)
+                chunks.append(Path(spool, str(len(chunks))))
+                chunks[-1].write_bytes(pickle.dumps({**tables.trials, "interactions": tables.interactions}))
+                report(sum(map(len, measures)), len(people))
+
+        facts = _facts(people)
+        answers, own = (pd.concat([facts[[]][:0], *parts]) for parts in (responses, measures))
+        verdicts = decisions.screen(versions, answers, own, facts["status"] == COMPLETE)
+        table = pd.concat([facts, verdicts.table], axis=1)
+        table["bonus_status"] = list(map(payment.bonus_status, people, table["included"]))
+
+        files = layout(versions)
+        wide = {"participants": table, "responses": facts[["status", "condition"]].join(answers)}
+        wide = {file: frame.rename_axis("participant").reset_index() for file, frame in wide.items()}
+        _write_tables(staging, files, wide, chunks, table.index[table["included"]])
+        write_codebook(staging / "codebook.csv", files)
+        (staging / "report.html").write_text(report_html(versions, mode, table, verdicts.flags), "utf-8")
+        _write_versions(staging, versions)
+    return Exported(people, table)
+
+
+def write_payments(path: Path, exported: Exported) -> None:
+    """The only file that links pseudonyms to platform IDs."""
+    ids = [
+        (person.platform_id if person.platform_id != person.ticket else None, person.platform_details.get("session_id"))
+        for person in exported.people
+    ]
+    table = exported.table.join(pd.DataFrame(ids, exported.table.index, ["platform_id", "submission_id"]))
+    write_table(path, table.rename_axis("participant").reset_index(), PAYMENTS)
+
+
+def _chunks(people: Sequence[Participant]) -> list[list[Participant]]:
+    chunks: list[list[Participant]] = []
+    size = EVENTS_PER_CHUNK
+    for person in people:
+        if size >= EVENTS_PER_CHUNK:
+            chunks.append([])
+            size = 0
+        chunks[-1].append(person)
+        size += person.n_events + 20
+    return chunks
+
+
+def _facts(people: Sequence[Participant]) -> pd.DataFrame:
+    def when(ms: int | None) -> str | None:
+        return None if ms is None else f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+    shown = [
+        {
+            **person._asdict(),
+            "started_at": when(person.started_at),
+            "finished_at": when(person.finished_at),
+            "pay": payment.is_owed_pay(person),
+            "bonus": None if person.bonus is None else person.bonus / 100,
+        }
+        for person in people
+    ]
+    names = [*catalogue.RUN, *catalogue.RECORD, "pay", "bonus", "currency"]
+    return pd.DataFrame(shown, pd.Index([person.pseudonym for person in people], dtype="str"), names)
+
+
+def _write_tables(
+    folder: Path, files: dict[str, Columns], wide: dict[str, pd.DataFrame], chunks: list[Path], included: pd.Index
+) -> None:
+    with ExitStack() as stack:
+        writers = {}
+        for sample in ("all", "clean"):
+            (folder / sample).mkdir()
+            for file, columns in files.items():
+                writers[sample, file] = stack.enter_context(CsvWriter(folder / sample / f"{file}.csv", columns))
+        for chunk in (None, *chunks):
+            tables: dict[str, pd.DataFrame] = pickle.loads(chunk.read_bytes()) if chunk else wide
+            for file, table in tables.items():
+                writers["all", file].write(table)
+                writers["clean", file].write(table[table["participant"].isin(included)])
+
+
+def _write_versions(folder: Path, versions: Sequence[Study]) -> None:
+    """The frozen study, without its completion codes."""
+    secrets = {secret for study in versions for secret in study.settings.recruiting.secrets()}
+    for study in versions:
+        root = folder / "study" if study is versions[-1] else folder / "versions" / study.version
+        for name, content in study.files.items():
+            if name.endswith((".toml", ".md", ".txt")):
+                text = decode(content)
+                for secret in sorted(secrets, key=len, reverse=True):
+                    stand_in = "https://example.org/removed" if "://" in secret else "REMOVED"
+                    text = re.sub(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", stand_in, text)
+                content = text.encode()
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content)

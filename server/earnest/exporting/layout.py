@@ -1,0 +1,55 @@
+"""The files of an export and their columns, over every version that people took."""
+
+from collections.abc import Sequence
+
+from earnest.columns import Column, Columns
+from earnest.screening.tidy import TRIAL_CONTEXT
+from earnest.study import catalogue
+from earnest.study.model import Study, measure_columns
+
+INTERACTIONS: Columns = {
+    "step": Column("The step in which the event happened", "text"),
+    "kind": Column("trial, practice, quiz, screen (such as instructions), end of a step, or error", "text"),
+    "trial": Column("The trial, or a questionnaire's page", "integer"),
+    "load": Column("The page load, from 1", "integer"),
+    "seq": Column("The event's number within its page load", "integer"),
+    "elapsed_ms": Column("Time since the person's first event, by the browser's clock", "integer", "ms"),
+    "clicks": Column("Clicks and taps since the previous event", "integer"),
+    "keys": Column("Key presses since the previous event", "integer"),
+    "touches": Column("Touches since the previous event", "integer"),
+    "pointer_moves": Column("Pointer movements since the previous event", "integer"),
+    "pointer_px": Column("Distance that the pointer moved since the previous event", "integer", "px"),
+    "blurs": Column("Times that the window lost focus since the previous event", "integer"),
+    "unfocused_ms": Column("Time without focus since the previous event", "integer", "ms"),
+    "hidden_ms": Column("Time that the page was hidden since the previous event", "integer", "ms"),
+    "fullscreen_exits": Column("Times that full screen was left since the previous event", "integer"),
+    "copies": Column("Copies from the page since the previous event", "integer"),
+    "pastes": Column("Pastes into the page since the previous event", "integer"),
+    "scripted_events": Column("Clicks and key presses that a script made since the previous event", "integer"),
+    "hidden_field": Column("Above 0 if a field that only a program can see was filled", "integer"),
+    "error": Column("A script error's message", "text", free_text=True),
+}
+
+PAYMENTS: Columns = {
+    **catalogue.PARTICIPANT,
+    "platform": catalogue.RECORD["platform"],
+    "platform_id": Column("The person's ID on the platform, or the id in their open link", "text"),
+    "submission_id": Column("The platform's ID for this run", "text"),
+    "status": catalogue.RUN["status"],
+    "included": catalogue.DECISIONS["included"],
+    **catalogue.PAYMENT,
+}
+
+
+def layout(versions: Sequence[Study]) -> dict[str, Columns]:
+    who, steps = {**catalogue.PARTICIPANT, **catalogue.RUN}, [step for study in versions for step in study.steps()]
+    first = {"n_events": catalogue.RECORD["n_events"], **catalogue.DECISIONS, **catalogue.PAYMENT}
+    files: dict[str, dict[str, Column]] = {
+        "participants": {**who, **first, **measure_columns(versions), **catalogue.RECORD},
+        "responses": who,
+    }
+    for step in steps:
+        if questionnaire := step.task.questionnaire():
+            files["responses"].update(questionnaire.response_columns())
+        files.setdefault(step.name, dict(catalogue.PARTICIPANT)).update({**step.task.columns(), **TRIAL_CONTEXT})
+    return {**files, "interactions": {**catalogue.PARTICIPANT, **INTERACTIONS}}

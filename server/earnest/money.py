@@ -1,0 +1,20 @@
+"""Money is whole minor units (pence, cents) with a currency."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Literal
+
+# Only currencies with a hundred minor units.
+Currency = Literal["GBP", "USD", "EUR", "CAD", "AUD", "NZD", "CHF", "SEK", "NOK", "DKK", "PLN", "INR", "CNY", "BRL"]
+SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
+
+
+def minor_units(amount: Decimal) -> int:
+    return int((amount * 100).to_integral_value(ROUND_HALF_UP))
+
+
+def decimal_text(minor: int) -> str:
+    return f"{Decimal(minor) / 100:.2f}"
+
+
+def money_text(minor: int, currency: str) -> str:
+    return SYMBOLS.get(currency, f"{currency} ") + decimal_text(minor)

@@ -1,0 +1,74 @@
+"""Everything signed: a test run's key, the ticket in the consent page, and a participant's token."""
+
+import hmac
+from typing import NamedTuple
+
+from itsdangerous import BadData, URLSafeTimedSerializer
+
+from earnest.participation.refusal import RefusalError
+from earnest.store.participants import MODES, Mode
+
+TICKET_SECONDS = 24 * 3600
+
+
+class Ticket(NamedTuple):
+    nonce: str
+    study: str
+    version: str
+    mode: Mode
+    platform: str
+    platform_id: str
+    details: dict[str, str]
+    seed: int | None
+
+
+class Token(NamedTuple):
+    participant_id: int
+    borrowed: str | None
+    """Set for someone who came back with a platform ID alone, which proves nothing."""
+
+
+class Credentials:
+    def __init__(self, secret: str) -> None:
+        self._secret = secret.encode()
+        self._tickets = URLSafeTimedSerializer(secret, salt="ticket")
+
+    def digest(self, *parts: str) -> str:
+        return hmac.digest(self._secret, "\0".join(parts).encode(errors="replace"), "sha256").hex()[:32]
+
+    def key(self, study: str, mode: Mode) -> str:
+        return self.digest("key", study, mode)
+
+    def mode_of_key(self, study: str, key: str) -> Mode:
+        for mode in MODES:
+            if _same(key, self.key(study, mode)):
+                return mode
+        raise RefusalError("bad_key")
+
+    def pseudonym(self, study: str, mode: str, platform: str, platform_id: str) -> str:
+        # The letter keeps spreadsheets from taking it for a number.
+        return "p" + self.digest("pseudonym", study, mode, platform, platform_id)[:12]
+
+    def sign_ticket(self, ticket: Ticket) -> str:
+        return self._tickets.dumps(ticket)
+
+    def read_ticket(self, signed: str) -> Ticket:
+        try:
+            return Ticket(*self._tickets.loads(signed, max_age=TICKET_SECONDS))
+        except BadData as error:
+            raise RefusalError("bad_ticket") from error
+
+    def sign_token(self, token: Token) -> str:
+        claim = f"{token.participant_id}.{token.borrowed or ''}"
+        return f"{claim}.{self.digest('token', claim)}"
+
+    def read_token(self, signed: str) -> Token:
+        claim, _, signature = signed.rpartition(".")
+        if not _same(signature, self.digest("token", claim)):
+            raise RefusalError("unknown_token")
+        participant_id, _, borrowed = claim.partition(".")
+        return Token(int(participant_id), borrowed or None)
+
+
+def _same(given: str, expected: str) -> bool:
+    return given.isascii() and hmac.compare_digest(given, expected)

@@ -1,0 +1,19 @@
+"""Why a participant's request is turned down. Nothing has changed when one is raised."""
+
+REFUSALS = {
+    "malformed": (400, "The request is not in the expected form."),
+    "unknown_load": (400, "An event names a page load that has not happened."),
+    "unknown_token": (401, "The token is not one that this server gave out."),
+    "bad_ticket": (403, "The page is too old, or its ticket is not genuine. Open the link again."),
+    "bad_key": (403, "The key in this link is not genuine."),
+    "limit": (403, "This participant has reached a limit on events or page loads."),
+    "full": (409, "The study has no places left."),
+    "incomplete": (409, "Some answers have not been stored yet."),
+}
+
+
+class RefusalError(Exception):
+    def __init__(self, code: str, detail: str = "") -> None:
+        self.code = code
+        self.status, message = REFUSALS[code]
+        super().__init__(f"{message} {detail}".strip())

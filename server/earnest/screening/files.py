@@ -1,0 +1,95 @@
+"""Screening and scoring tables from anywhere, by the same functions as a live study."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from earnest.columns import Columns
+from earnest.errors import UserError
+from earnest.screening import decisions
+from earnest.screening.questionnaires import own_measures
+from earnest.store.participants import COMPLETE
+from earnest.study import catalogue
+from earnest.study.model import Study
+from earnest.study.questionnaire import Questionnaire
+from earnest.tables.table import Table
+from earnest.task import AnyTask, task_type
+
+
+def response_names(study: Study) -> list[str]:
+    return ["participant", *(name for found in study.questionnaires() for name in found.response_columns())]
+
+
+def screen_table(table: Table, study: Study) -> tuple[pd.DataFrame, Columns]:
+    questionnaires = study.questionnaires()
+    if not questionnaires:
+        raise UserError(f"The study '{study.name}' has no questionnaire, so there is nothing to screen.")
+    responses = _responses(table, questionnaires)
+    finished = pd.Series(_finished(table), responses.index, dtype=bool)
+    measures = own_measures(responses, _given(table, study), finished)
+    verdicts = decisions.screen([study], responses, measures, finished)
+    scores = {name: column for found in questionnaires for name, column in found.score_columns().items()}
+    return _result(verdicts, {**scores, **catalogue.QUESTIONNAIRE_INDICES})
+
+
+def scoring_task(name: str) -> AnyTask:
+    """A task with its default settings, which are all that a file can be scored by."""
+    task = task_type(name).model_construct()
+    if not task.measures():
+        raise UserError(f"The task '{name}' has no measures to score from a file. For questionnaires, use `screen`.")
+    return task
+
+
+def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
+    trials = table.typed({**catalogue.PARTICIPANT, **task.columns()})
+    table.text("participant", required=True)
+    key = ["participant", *(name for name in task.trial_key if name in trials)]
+    _refuse_repeats(table, trials[key], "this person's trial appears twice. Keep one row for each trial.")
+    measures = task.measure(trials)
+    return _result(decisions.decide(measures, pd.Series(True, measures.index), task.rules()), task.measures())
+
+
+def _responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.DataFrame:
+    items = {item.column: item for found in questionnaires for item in (*found.items, *found.checks)}
+    table.require(["participant", *items])
+    people = table.text("participant", required=True)
+    _refuse_repeats(table, people.to_frame("participant"), "this person appears twice. Keep one row for each person.")
+    columns = {
+        name: table.numbers(name, codes=item.values, labels=dict(zip(item.options, item.values, strict=True)))
+        for name, item in items.items()
+    }
+    times = (name for found in questionnaires for name in found.response_columns() if name not in items)
+    columns |= {name: table.numbers(name) for name in times if name in table}
+    return pd.DataFrame(columns, pd.Index(people, name="participant"))
+
+
+def _finished(table: Table) -> list[bool]:
+    if "status" not in table:
+        return [True] * len(table)
+    finished = (table.text("status").str.lower() == COMPLETE).tolist()
+    known = table.text("status").str.lower().isin(catalogue.STATUSES)
+    if not any(finished) and not known.all():
+        problem = f"no row has the status '{COMPLETE}', which marks the finishers. Recode this column, or remove it."
+        table.refuse(int(known.argmin()), "status", problem)
+    return finished
+
+
+def _given(table: Table, study: Study) -> list[tuple[Questionnaire, ...]]:
+    by_condition = {name: tuple(study.questionnaires(name)) for name in study.steps_by_condition}
+    if len(set(by_condition.values())) == 1:
+        return [tuple(study.questionnaires())] * len(table)
+    table.require(["condition"])
+    conditions = table.text("condition", required=True)
+    if not (known := conditions.isin(list(by_condition))).all():
+        table.refuse(int(known.argmin()), "condition", f"the study's conditions are {', '.join(by_condition)}.")
+    return [by_condition[condition] for condition in conditions]
+
+
+def _refuse_repeats(table: Table, key: pd.DataFrame, problem: str) -> None:
+    if (repeated := key.duplicated()).any():
+        table.refuse(int(repeated.argmax()), str(key.columns[-1]), problem)
+
+
+def _result(verdicts: decisions.Verdicts, measures: Columns) -> tuple[pd.DataFrame, Columns]:
+    columns = {**catalogue.PARTICIPANT, **measures, **catalogue.DECISIONS}
+    return verdicts.table.rename_axis("participant").reset_index().reindex(columns=list(columns)), columns

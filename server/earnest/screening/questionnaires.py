@@ -1,0 +1,79 @@
+"""Scale scores and the indices that need only the person's own answers, from a table shaped like responses.csv."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from earnest.measures import consistency
+from earnest.measures.arrays import Floats, ratio
+from earnest.study.questionnaire import Item, Questionnaire, Scale
+
+
+def own_measures(
+    responses: pd.DataFrame, given: Sequence[tuple[Questionnaire, ...]], finished: pd.Series
+) -> pd.DataFrame:
+    """`given` holds, for each person, the questionnaires of their condition and version."""
+    groups = defaultdict(list)
+    for row, questionnaires in enumerate(given):
+        groups[questionnaires].append(row)
+    parts = [
+        _measure(responses.iloc[rows], questionnaires, finished.to_numpy()[rows])
+        for questionnaires, rows in groups.items()
+        if questionnaires
+    ]
+    return pd.concat(parts).reindex(responses.index) if parts else pd.DataFrame(index=responses.index)
+
+
+def values(responses: pd.DataFrame, columns: Iterable[str]) -> Floats:
+    """People x columns. A column that nobody has reached is all missing."""
+    return responses.reindex(columns=list(columns)).to_numpy(float, na_value=np.nan)
+
+
+def keyed(responses: pd.DataFrame, items: Sequence[Item]) -> Floats:
+    answers = values(responses, (item.column for item in items))
+    ends = np.array([min(item.values) + max(item.values) for item in items])
+    return np.where([item.reversed for item in items], ends - answers, answers)
+
+
+def _measure(responses: pd.DataFrame, questionnaires: Sequence[Questionnaire], finished: np.ndarray) -> pd.DataFrame:
+    measures = {scale.column: _score(responses, scale) for found in questionnaires for scale in found.scales}
+    if checks := [check for found in questionnaires for check in found.checks]:
+        answers = values(responses, (check.column for check in checks))
+        answered = np.isfinite(answers).sum(1)
+        passed = sum(np.isin(answers[:, n], check.accepted) for n, check in enumerate(checks))
+        measures["checks_failed"] = np.where(answered > 0, answered - passed, np.nan)
+        # Someone who has not finished has not left the later checks blank.
+        measures["checks_answered"] = np.where(finished, answered, np.nan)
+        measures["checks_unanswered"] = len(checks) - measures["checks_answered"]
+    if scales := [keyed(responses, scale.items) for found in questionnaires for scale in found.distinct_scales()]:
+        measures["isd"] = consistency.isd(scales)
+        measures["reliability"] = consistency.reliability(scales)
+    pages = [page for found in questionnaires for page in _page_times(responses, found)]
+    if pages:
+        seconds, items = np.array(pages).transpose(1, 0, 2)
+        measures["reading_time"] = ratio(seconds, items).sum(0)
+        measures["seconds_per_item"] = ratio(seconds.sum(0), items.sum(0))
+    return pd.DataFrame(measures, responses.index)
+
+
+def _score(responses: pd.DataFrame, scale: Scale) -> Floats:
+    answers = keyed(responses, scale.items)
+    count = np.isfinite(answers).sum(1)
+    return np.where(count >= scale.least_answers, np.nansum(answers, 1) * ratio(len(scale.items), count), np.nan)
+
+
+def _page_times(responses: pd.DataFrame, questionnaire: Questionnaire) -> list[tuple[Floats, Floats]]:
+    """Seconds and number of items for each page, from the finest times that the table has."""
+    name, items = questionnaire.name, (*questionnaire.items, *questionnaire.checks)
+    pages = [f"{name}_page{page}" for page in range(1, questionnaire.n_pages + 1)]
+    if any(f"{page}_seconds" in responses for page in pages):
+        return [tuple(values(responses, [f"{page}_seconds", f"{page}_items"]).T) for page in pages]
+    count = np.full(len(responses), float(len(items)))
+    if f"{name}_seconds" in responses:
+        return [(values(responses, [f"{name}_seconds"])[:, 0], count)]
+    if any(f"{item.column}_ms" in responses for item in items):
+        times = values(responses, (f"{item.column}_ms" for item in items))
+        return [(ratio(np.nansum(times, 1), np.isfinite(times).sum(1)) * count / 1000, count)]
+    return []

@@ -1,0 +1,63 @@
+"""An HTTP connection that retries as the participant's page does."""
+
+import time
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic_core import from_json, to_json
+
+from earnest.errors import UserError
+
+RETRY_SECONDS = 120
+
+
+class Client:
+    # Built on http.client, since a heavier client would take the processor from a server on the same machine.
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            kind = {"http": HTTPConnection, "https": HTTPSConnection}[parts.scheme]
+            self._connection = kind(parts.hostname or "", parts.port, timeout=30)
+        except (KeyError, ValueError, HTTPException):
+            raise UserError(f"'{url}' is not a server's address. Give one like http://127.0.0.1:8000.") from None
+        self.url = url
+        self.prefix = parts.path.partition("/s/")[0].rstrip("/")
+        self.token = ""
+
+    def get(self, path: str, patience: float = RETRY_SECONDS) -> str:
+        return self._request("GET", path, None, patience).decode(errors="replace")
+
+    def call(self, name: str, body: Any) -> Any:
+        return from_json(self._request("POST", f"/api/{name}", to_json(body), RETRY_SECONDS))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _request(self, method: str, path: str, body: bytes | None, patience: float) -> bytes:
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.token}"}
+        deadline, pause = time.monotonic() + patience, 0.05
+        while True:
+            try:
+                self._connection.request(method, self.prefix + path, body, headers)
+                response = self._connection.getresponse()
+                content: bytes = response.read()
+            except (OSError, HTTPException) as error:
+                self._connection.close()
+                failure = str(error)
+            else:
+                if response.status == 200:
+                    return content
+                failure = f"status {response.status}"
+                if response.status < 500 and response.status != 429:
+                    raise UserError(
+                        f"{self.url} answered {path.partition('?')[0]} with {failure}. "
+                        "Check that it is an earnest server, and that it uses the database given here."
+                    )
+            if time.monotonic() > deadline:
+                raise UserError(
+                    f"No answer from {self.url} for {patience:g} s ({failure}). Is `earnest serve` running?"
+                )
+            time.sleep(pause)
+            pause = min(2 * pause, 2)

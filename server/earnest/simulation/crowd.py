@@ -1,0 +1,48 @@
+"""Many simulated people at once."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, as_completed
+from contextlib import closing
+from queue import Empty, SimpleQueue
+from random import Random
+from threading import Thread
+
+from earnest.simulation.client import Client
+from earnest.simulation.people import Person
+from earnest.simulation.visit import Target, Visit
+
+STARTUP_SECONDS = 15
+
+
+def crowd(size: int, careless_share: float, seed: int) -> list[Visit]:
+    careless = set(Random(seed).sample(range(size), round(size * careless_share)))
+    return [Visit(Person(f"{seed}-{number}", number in careless)) for number in range(size)]
+
+
+def play(visits: list[Visit], target: Target, concurrency: int, report: Callable[[int, int], None]) -> None:
+    """Stops at the first visit that fails. Each visit keeps its count of what was acknowledged."""
+    with closing(Client(target.url)) as client:
+        client.get("/healthz", STARTUP_SECONDS)
+    outcomes: list[Future[None]] = [Future() for _ in visits]
+    waiting: SimpleQueue[tuple[Visit, Future[None]]] = SimpleQueue()
+    for pair in zip(visits, outcomes, strict=True):
+        waiting.put(pair)
+
+    def work() -> None:
+        while True:
+            try:
+                visit, outcome = waiting.get_nowait()
+            except Empty:
+                return None
+            try:
+                visit.make(target)
+            except Exception as error:
+                return outcome.set_exception(error)
+            outcome.set_result(None)
+
+    # Not an executor, whose threads would hold up Ctrl+C for as long as they retry.
+    for _ in range(min(concurrency, len(visits))):
+        Thread(target=work, daemon=True).start()
+    for done, outcome in enumerate(as_completed(outcomes), 1):
+        outcome.result()
+        report(done, len(visits))

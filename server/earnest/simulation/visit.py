@@ -1,0 +1,91 @@
+"""One simulated person's visit, through the same calls that a browser makes."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from earnest.errors import UserError
+from earnest.participation.credentials import Credentials
+from earnest.simulation.client import Client
+from earnest.simulation.people import Act, Person
+from earnest.store import participants, studies
+from earnest.store.database import Database
+from earnest.store.schema import now_ms
+
+BOOT = re.compile(r'<script[^>]*id="boot"[^>]*>(.*?)</script>', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Target:
+    url: str
+    study: str
+    database: Database
+    credentials: Credentials
+    batch: int = 1
+    speed: float | None = None
+    """How many times faster than life people go; `None` never waits."""
+
+
+@dataclass
+class Visit:
+    person: Person
+    participant: str = ""
+    events_acknowledged: int = 0
+
+    def make(self, target: Target) -> None:
+        credentials = target.credentials
+        query = urlencode({"key": credentials.key(target.study, "simulated"), "seed": self.person.seed})
+        with closing(Client(target.url)) as client:
+            boot = BOOT.search(client.get(f"/s/{quote(target.study)}?{query}"))
+            if boot is None:
+                raise UserError(f"{target.url} does not show earnest's page for '{target.study}'.")
+            client.token = client.call("enter", {"ticket": json.loads(boot[1])["ticket"]})["token"]
+            touch = self.person.device == "touch"
+            width, height = (390, 844) if touch else (1440, 900)
+            state = client.call("resume", {"device": {"width": width, "height": height, "touch": touch}})
+            waiting: list[dict[str, Any]] = []
+            for event in self._events(target, credentials.read_token(client.token).participant_id, state):
+                waiting.append(event)
+                if len(waiting) == target.batch:
+                    self._send(client, waiting)
+            if waiting:
+                self._send(client, waiting)
+            client.call("finish", {})
+
+    def _send(self, client: Client, waiting: list[dict[str, Any]]) -> None:
+        client.call("events", {"events": waiting})
+        self.events_acknowledged += len(waiting)
+        waiting.clear()
+
+    def _events(self, target: Target, participant_id: int, state: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        with target.database.read() as connection:
+            entered = participants.get(connection, participant_id)
+            if entered is None:
+                raise UserError(f"{target.url} does not store its data in {target.database.name}.")
+            steps = studies.frozen(connection, entered.version).steps_by_condition[entered.condition]
+        self.participant = entered.pseudonym
+        tasks = {step.name: step.task for step in steps}
+        clock, seq = now_ms(), 0
+        for number, step in enumerate(state["steps"]):
+            self.person.progress = number / len(state["steps"])
+            for act in (*tasks[step["name"]].play(step["view"], self.person), Act("end", {}, 0, inputs=0)):
+                if target.speed:
+                    time.sleep(act.ms / 1000 / target.speed)
+                clock, seq = clock + round(act.ms), seq + 1
+                envelope = {"load": state["load"], "seq": seq, "kind": act.kind, "step": step["name"], "at": clock}
+                yield {**envelope, "trial": act.trial, "data": act.data, "page": self._behaviour(act)}
+
+    def _behaviour(self, act: Act) -> dict[str, int]:
+        if self.person.device == "touch":
+            page = {"touches": act.inputs, "clicks": act.inputs}
+        elif act.data.get("device") == "keyboard":
+            page = {"keys": act.inputs}
+        else:
+            moves = act.inputs * self.person.rng.randint(8, 40)
+            page = {"clicks": act.inputs, "pointer_moves": moves, "pointer_px": moves * 9}
+        return {name: count for name, count in (page | (act.page or {})).items() if count}

@@ -1,0 +1,136 @@
+"""Participants, their plans and their page loads."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, get_args
+
+from sqlalchemy import Select, bindparam, func, insert, select, update
+
+from earnest.store.database import Connection
+from earnest.store.schema import ledger, now_ms, page_loads, participants, plans, studies
+
+Mode = Literal["live", "preview", "simulated"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+PARTIAL, COMPLETE = "partial", "complete"
+
+
+class Participant(NamedTuple):
+    id: int
+    study: str
+    mode: Mode
+    version: str
+    pseudonym: str
+    platform: str
+    platform_id: str
+    platform_details: dict[str, str]
+    ticket: str
+    condition: str
+    status: str
+    started_at: int
+    last_seen_at: int
+    finished_at: int | None
+    sealed_at_event: int | None
+    load: int
+    n_events: int
+    changes: int
+    scored: int
+    bonus: int | None
+    currency: str | None
+
+
+class PageLoad(NamedTuple):
+    participant_id: int
+    load: int
+    at: int
+    borrowed_token: str | None
+    device: dict[str, Any]
+
+
+_bonus = (ledger.c.participant_id == participants.c.id) & (ledger.c.entry == "bonus")
+_everyone = select(participants, ledger.c.amount, ledger.c.currency).outerjoin(ledger, _bonus)
+_by_id = _everyone.where(participants.c.id == bindparam("id"))
+
+
+def _fetch(connection: Connection, query: Select[*tuple[Any, ...]], **parameters: Any) -> list[Participant]:
+    return [Participant(*row) for row in connection.execute(query, parameters)]
+
+
+def get(connection: Connection, participant_id: int) -> Participant | None:
+    return next(iter(_fetch(connection, _by_id, id=participant_id)), None)
+
+
+def find(connection: Connection, study: str, mode: str, platform: str, platform_id: str) -> Participant | None:
+    person = participants.c
+    query = _everyone.where(
+        person.study == study, person.mode == mode, person.platform == platform, person.platform_id == platform_id
+    )
+    return next(iter(_fetch(connection, query)), None)
+
+
+def of_study(connection: Connection, study: str, mode: str) -> list[Participant]:
+    query = _everyone.where(participants.c.study == study, participants.c.mode == mode)
+    return _fetch(connection, query.order_by(participants.c.started_at, participants.c.id))
+
+
+def unscored(connection: Connection, limit: int) -> list[Participant]:
+    query = _everyone.where(participants.c.changes > participants.c.scored)
+    return _fetch(connection, query.order_by(participants.c.last_seen_at.desc()).limit(limit))
+
+
+def count_by_mode(connection: Connection, study: str) -> dict[str, int]:
+    query = select(participants.c.mode, func.count()).where(participants.c.study == study)
+    return dict(connection.execute(query.group_by(participants.c.mode)).all())
+
+
+def lock_entry(connection: Connection, study: str) -> None:
+    """Admit one person at a time, across hosts."""
+    connection.execute(select(studies.c.name).where(studies.c.name == study).with_for_update(key_share=True))
+
+
+def count_by_condition(connection: Connection, study: str, mode: str, seen_since: int | None = None) -> dict[str, int]:
+    """Everyone who entered or, given a time, only those who hold a place: finishers and people seen since."""
+    person = participants.c
+    query = select(person.condition, func.count()).where(person.study == study, person.mode == mode)
+    if seen_since is not None:
+        query = query.where(
+            (person.status == COMPLETE) | (person.status == PARTIAL) & (person.last_seen_at >= seen_since)
+        )
+    return dict(connection.execute(query.group_by(person.condition)).all())
+
+
+def add(connection: Connection, *, seed: int, schedules: str, **person: Any) -> None:
+    now = now_ms()
+    connection.execute(insert(participants), {**person, "status": PARTIAL, "started_at": now, "last_seen_at": now})
+    connection.execute(insert(plans), {"participant_id": person["id"], "seed": seed, "schedules": schedules})
+
+
+def schedules(connection: Connection, ids: Sequence[int]) -> dict[int, str]:
+    query = select(plans.c.participant_id, plans.c.schedules).where(plans.c.participant_id.in_(ids))
+    return dict(connection.execute(query).all())
+
+
+def start_load(
+    connection: Connection, participant_id: int, borrowed_token: str | None, device: dict[str, Any], limit: int
+) -> None:
+    """Number a new page load, unless the run is over or has had too many."""
+    person = participants.c
+    counted = update(participants).where(person.id == participant_id, person.status == PARTIAL, person.load < limit)
+    load = connection.scalar(counted.values(load=person.load + 1, last_seen_at=now_ms()).returning(person.load))
+    if load is not None:
+        connection.execute(
+            insert(page_loads), PageLoad(participant_id, load, now_ms(), borrowed_token, device)._asdict()
+        )
+
+
+def loads(connection: Connection, ids: Sequence[int]) -> list[PageLoad]:
+    query = select(page_loads).where(page_loads.c.participant_id.in_(ids)).order_by(page_loads.c.load)
+    return [PageLoad(*row) for row in connection.execute(query)]
+
+
+def seal(connection: Connection, participant_id: int, status: str, last_event: int, bonus: int, currency: str) -> None:
+    """The one place where a run ends. Only the first call has any effect, so a bonus is entered once."""
+    person = participants.c
+    running = update(participants).where(person.id == participant_id, person.status == PARTIAL)
+    ended = running.values(status=status, finished_at=now_ms(), sealed_at_event=last_event, changes=person.changes + 1)
+    if connection.execute(ended).rowcount:
+        entry = {"participant_id": participant_id, "entry": "bonus", "amount": bonus, "currency": currency}
+        connection.execute(insert(ledger), {**entry, "at": now_ms()})

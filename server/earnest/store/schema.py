@@ -1,0 +1,165 @@
+"""The tables. Times are milliseconds since 1970, UTC. A change here needs a migration."""
+
+import time
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+# Only a column declared INTEGER is SQLite's own 64-bit row id.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def _participant(*, primary_key: bool = False) -> Column[int]:
+    return Column("participant_id", Id, ForeignKey("participants.id"), nullable=False, primary_key=primary_key)
+
+
+secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), Column("value", Text, nullable=False))
+
+studies = Table("studies", metadata, Column("name", Text, primary_key=True), Column("version", Text, nullable=False))
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("served_at", BigInteger, nullable=False),
+)
+
+version_files = Table(
+    "version_files",
+    metadata,
+    Column("version", Text, ForeignKey("versions.version"), primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+participants = Table(
+    "participants",
+    metadata,
+    # Random, so that a token can never fit another person after a backup is restored.
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("version", Text, ForeignKey("versions.version"), nullable=False),
+    Column("pseudonym", Text, nullable=False),
+    Column("platform", Text, nullable=False),
+    Column("platform_id", Text, nullable=False),
+    Column("platform_details", JSON, nullable=False),
+    Column("ticket", Text, nullable=False),
+    Column("condition", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("started_at", BigInteger, nullable=False),
+    Column("last_seen_at", BigInteger, nullable=False),
+    Column("finished_at", BigInteger),
+    Column("sealed_at_event", BigInteger),
+    Column("load", Integer, nullable=False, default=0),
+    Column("n_events", Integer, nullable=False, default=0),
+    # The scorer's work list is everyone whose `changes` is ahead of `scored`.
+    Column("changes", Integer, nullable=False, default=0),
+    Column("scored", Integer, nullable=False, default=0),
+    UniqueConstraint("study", "mode", "platform", "platform_id"),
+    Index(None, "study", "mode", "condition", "status"),
+    Index(
+        "ix_participants_unscored",
+        "id",
+        sqlite_where=text("changes > scored"),
+        postgresql_where=text("changes > scored"),
+    ),
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    _participant(primary_key=True),
+    Column("seed", BigInteger, nullable=False),
+    Column("schedules", Text, nullable=False),
+)
+
+page_loads = Table(
+    "page_loads",
+    metadata,
+    _participant(primary_key=True),
+    Column("load", Integer, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("borrowed_token", Text),
+    Column("device", JSON, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _participant(),
+    Column("load", Integer, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("step", Text),
+    Column("trial", Integer),
+    Column("at", BigInteger, nullable=False),
+    Column("received_at", BigInteger, nullable=False),
+    # JSON kept as text: PostgreSQL's own types refuse some characters that people can type.
+    Column("data", Text, nullable=False),
+    Column("page", Text, nullable=False),
+    UniqueConstraint("participant_id", "load", "seq"),
+)
+
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _participant(),
+    Column("entry", Text, nullable=False),
+    Column("amount", BigInteger, nullable=False),
+    Column("currency", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    UniqueConstraint("participant_id", "entry"),
+)
+
+# The scorer's results. They can be rebuilt from the tables above at any time.
+scores = Table(
+    "scores",
+    metadata,
+    _participant(primary_key=True),
+    Column("included", Boolean, nullable=False),
+    Column("steps_done", Integer, nullable=False),
+    Column("measures", Text, nullable=False),
+    Column("responses", Text, nullable=False),
+)
+
+flags = Table(
+    "flags",
+    metadata,
+    _participant(primary_key=True),
+    Column("measure", Text, primary_key=True),
+    Column("test", Text, primary_key=True),
+    Column("action", Text, primary_key=True),
+    Column("value", Double, nullable=False),
+    Column("threshold", Double, nullable=False),
+    Column("sentence", Text, nullable=False),
+)

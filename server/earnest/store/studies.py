@@ -1,0 +1,72 @@
+"""Frozen versions of studies."""
+
+from pathlib import Path
+
+from sqlalchemy import insert, select, update
+
+from earnest.errors import UserError, suggestion
+from earnest.store.database import Connection, Database, insert_into
+from earnest.store.schema import now_ms, participants, studies, version_files, versions
+from earnest.study.loading import load_frozen, study_name
+from earnest.study.model import Study
+
+# A version is a hash of its content, so what was loaded once never goes stale.
+_loaded: dict[str, Study] = {}
+
+
+def publish(database: Database, study: Study) -> None:
+    """Make this the version that new arrivals get."""
+    with database.write() as connection:
+        named = studies.c.name == study.name
+        connection.execute(
+            insert_into(studies, connection).on_conflict_do_nothing(), {"name": study.name, "version": ""}
+        )
+        if connection.scalar(select(studies.c.version).where(named).with_for_update()) == study.version:
+            return
+        connection.execute(update(studies).where(named).values(version=study.version))
+        served_again = update(versions).where(versions.c.version == study.version).values(served_at=now_ms())
+        if not connection.execute(served_again).rowcount:
+            connection.execute(insert(versions).values(version=study.version, study=study.name, served_at=now_ms()))
+            rows = [{"version": study.version, "path": path, "content": data} for path, data in study.files.items()]
+            connection.execute(insert(version_files), rows)
+        # The rules may have changed, and they apply to everyone.
+        everyone = update(participants).where(participants.c.study == study.name, participants.c.changes > 0)
+        connection.execute(everyone.values(changes=participants.c.changes + 1))
+
+
+def names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(studies.c.name).order_by(studies.c.name)))
+
+
+def current(connection: Connection, name: str) -> Study | None:
+    version = connection.scalar(select(studies.c.version).where(studies.c.name == name))
+    return None if version is None else frozen(connection, version)
+
+
+def served(database: Database, folder_or_name: Path) -> Study:
+    """The current version of the study that a command names."""
+    name = study_name(folder_or_name)
+    with database.read() as connection:
+        if study := current(connection, name):
+            return study
+        remedy = suggestion(name, names(connection))
+    raise UserError(f"The study '{name}' has never been served from the database {database.name}. {remedy}")
+
+
+def frozen(connection: Connection, version: str) -> Study:
+    if version not in _loaded:
+        name = connection.execute(select(versions.c.study).where(versions.c.version == version)).scalar_one()
+        rows = connection.execute(select(version_files).where(version_files.c.version == version))
+        _loaded[version] = load_frozen(name, {row.path: row.content for row in rows}, version)
+    return _loaded[version]
+
+
+def in_use(connection: Connection, name: str, mode: str) -> list[Study]:
+    """The versions that people of one mode took, oldest first, ending with the current one."""
+    latest = select(studies.c.version).where(studies.c.name == name).scalar_subquery()
+    taken = select(participants.c.id).where(
+        participants.c.study == name, participants.c.mode == mode, participants.c.version == versions.c.version
+    )
+    query = select(versions.c.version).where(versions.c.study == name, (versions.c.version == latest) | taken.exists())
+    ordered = connection.scalars(query.order_by(versions.c.version == latest, versions.c.served_at)).all()
+    return [frozen(connection, version) for version in ordered]

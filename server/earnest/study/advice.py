@@ -1,0 +1,55 @@
+"""What `earnest check` says of a study that is sound but could be better."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+
+from earnest.money import minor_units
+from earnest.study.model import Study
+
+# Prolific's hourly minimum and its recommendation, in minor units.
+HOURLY_PAY = {"GBP": (600, 900), "USD": (800, 1200)}
+SYMPTOM_SENSITIVE = {"mahalanobis", "isd"}
+
+
+def advice(study: Study) -> Iterator[str]:
+    yield from _on_checks(study)
+    yield from _on_pay(study)
+    if "example.org" in (study.settings.contact or ""):
+        yield "The contact is still the example address. Put yours in study.toml, and your own text in consent.md."
+    for rule in study.settings.rules:
+        if rule.action == "exclude" and rule.measure in SYMPTOM_SENSITIVE:
+            yield f"Excluding on {rule.measure} also removes honest people who have symptoms. Consider 'review'."
+
+
+def _on_checks(study: Study) -> Iterator[str]:
+    checks = [check for questionnaire in study.questionnaires() for check in questionnaire.checks]
+    if study.questionnaires() and len(checks) < 3:
+        yield (
+            f"The questionnaires hold {len(checks)} attention check{'' if len(checks) == 1 else 's'}. "
+            "A random answer often passes one by luck, so use three or more, spread over the study."
+        )
+    for text, count in Counter(check.text for check in checks).items():
+        if count > 1:
+            yield f"The check '{text}' appears {count} times, which gives it away. Use different ones."
+    for check in checks:
+        if not {check.values[0], check.values[-1]} & set(check.accepted):
+            yield f"{check.column} accepts neither end of its scale. That suits an instructed item only."
+        if len(check.options) % 2:
+            yield f"{check.column} sits in a scale with a midpoint: it can exclude data, but not count for a rejection."
+
+
+def _on_pay(study: Study) -> Iterator[str]:
+    pay = study.settings.pay
+    if pay.currency not in HOURLY_PAY:
+        return
+    hours = Decimal(study.minutes()) / 60
+    least, fair = HOURLY_PAY[pay.currency]
+    fair_base = study.money(round(fair * hours))
+    if pay.base is None:
+        yield f"No base pay is set. At {study.money(fair)} an hour it would be {fair_base}: set `base` under [pay]."
+    elif (hourly := round(minor_units(pay.base) / hours)) < least:
+        yield (
+            f"The base pay comes to {study.money(hourly)} an hour, below Prolific's minimum of {study.money(least)}. "
+            f"{fair_base} would meet the recommended {study.money(fair)}."
+        )

@@ -1,0 +1,72 @@
+"""The columns of `participants.csv` that belong to no task, and their default rules."""
+
+from earnest.columns import Column, Columns
+from earnest.study.rules import Rule
+
+PARTICIPANT: Columns = {"participant": Column("The person's pseudonym", "text", scoring="required")}
+
+STATUSES = ("complete", "partial")
+
+RUN: Columns = {
+    "status": Column("complete, or partial for someone who has not finished", "text"),
+    "condition": Column("The assigned condition", "text"),
+}
+
+RECORD: Columns = {
+    "n_events": Column("Events that the person's browser sent", "integer"),
+    "version": Column("The version of the study that the person took", "text"),
+    "platform": Column("Where the person came from", "text"),
+    "started_at": Column("When the person consented, in UTC", "text"),
+    "finished_at": Column("When the person finished, in UTC", "text"),
+}
+
+DECISIONS: Columns = {
+    "included": Column("1 if the person is in the clean data", "flag"),
+    "reasons": Column("Why the person is not included", "text", free_text=True),
+    "review": Column(
+        "Why someone should look at this person's data; these flags exclude nobody", "text", free_text=True
+    ),
+}
+
+PAYMENT: Columns = {
+    "pay": Column("1 if base pay is owed. Screening never withholds it", "flag"),
+    "bonus": Column("The bonus fixed at the finish, as the person saw it", unit="currency"),
+    "currency": Column("The currency of the bonus", "text"),
+    "bonus_status": Column(
+        "due; held for a person to decide; zero; not_computed before the finish; not_payable for test runs", "text"
+    ),
+}
+
+QUESTIONNAIRE_INDICES: Columns = {
+    "checks_failed": Column("Attention checks answered outside the accepted options", "integer"),
+    "checks_answered": Column("Attention checks answered, for finishers who were given any", "integer"),
+    "checks_unanswered": Column("Attention checks left blank, for finishers who were given any", "integer"),
+    "isd": Column("Sum over scales of the SD of the person's keyed items; high is inconsistent"),
+    "reliability": Column("Correlation across scales of random half means, over 1,000 splits; low is inconsistent"),
+    "mahalanobis": Column("Distance of the person's answers from the finishers' mean; high is unusual, or ill"),
+    "reading_time": Column("Sum over questionnaire pages of seconds per item on the page", unit="s"),
+    "seconds_per_item": Column("Time on the questionnaires divided by their items", unit="s"),
+    "speed_factor": Column("The finishers' median time per item divided by this person's; high is fast"),
+}
+
+BEHAVIOUR: Columns = {
+    "minutes": Column("Time from consent to the finish", unit="min"),
+    "reloads": Column("Page loads after the first", "integer"),
+    "other_devices": Column("Times that the person came back without their token, as from another device", "integer"),
+    "longest_gap": Column("The longest pause between two trials of a timed task", unit="s"),
+    "script_errors": Column("Script errors in the person's browser", "integer"),
+    "webdriver": Column("1 if the browser said that a program was driving it", "flag"),
+    "scripted_events": Column("Clicks and key presses that a script made", "integer"),
+    "hidden_field": Column("1 if a field that only a program can see was filled", "flag"),
+}
+
+DEFAULT_RULES = [
+    Rule(measure="checks_failed", above=0, action="exclude", reason="Failed {value} of the attention checks."),
+    Rule(measure="checks_answered", below=1, action="exclude", reason="Answered none of the attention checks."),
+    Rule(measure="checks_unanswered", above=0, reason="Left {value} of the attention checks blank."),
+    Rule(measure="reliability", below=0, reason="Gave inconsistent answers to similar questions."),
+    Rule(measure="speed_factor", above=2, reason="Answered {value} times as fast as the typical participant."),
+    Rule(measure="longest_gap", above=300, reason="Paused for {value} seconds in the middle of a task."),
+    Rule(measure="webdriver", above=0, action="exclude", reason="The browser was driven by a program."),
+    Rule(measure="hidden_field", above=0, reason="Filled in a field that people cannot see."),
+]

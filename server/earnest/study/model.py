@@ -1,0 +1,102 @@
+"""A study that has been read and found sound."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from earnest.columns import Column, Columns
+from earnest.money import minor_units, money_text
+from earnest.study import catalogue
+from earnest.study.questionnaire import Questionnaire
+from earnest.study.rules import Rule
+from earnest.study.settings import Bonus, StudySettings
+from earnest.study.wording import Words
+from earnest.task import AnyTask
+
+NO_CONDITION = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    name: str
+    kind: str
+    task: AnyTask
+    bonus: Bonus | None
+    words: Words
+
+    def task_columns(self) -> dict[str, Column]:
+        return {f"{self.name}_{name}": column for name, column in self.task.measures().items()}
+
+    def measure_columns(self) -> Columns:
+        questionnaire = self.task.questionnaire()
+        own = self.task_columns()
+        if own:
+            own[self.finished_column] = Column(f"1 if the person finished {self.name}", "flag")
+        return {**(questionnaire.score_columns() if questionnaire else {}), **own}
+
+    @property
+    def finished_column(self) -> str:
+        return f"{self.name}_finished"
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    name: str
+    version: str
+    settings: StudySettings
+    steps_by_condition: dict[str, list[Step]]
+    consent: str
+    debrief: str
+    words: Words
+    files: dict[str, bytes]
+
+    def steps(self) -> Iterator[Step]:
+        """Every step, once for each set of settings that a condition gives it."""
+        yield from dict.fromkeys(step for steps in self.steps_by_condition.values() for step in steps)
+
+    def questionnaires(self, condition: str | None = None) -> list[Questionnaire]:
+        steps = self.steps() if condition is None else self.steps_by_condition[condition]
+        return list({step.name: found for step in steps if (found := step.task.questionnaire())}.values())
+
+    def minutes(self) -> float:
+        """The longest condition, with a minute for consent and debrief."""
+        return 1 + max(sum(step.task.minutes() for step in steps) for steps in self.steps_by_condition.values())
+
+    def most_bonus(self) -> int:
+        return max(
+            sum(minor_units(step.bonus.max) for step in steps if step.bonus)
+            for steps in self.steps_by_condition.values()
+        )
+
+    def money(self, minor: int) -> str:
+        return money_text(minor, self.settings.pay.currency)
+
+
+def measure_columns(versions: Sequence[Study]) -> Columns:
+    """Everything that is measured in any of a study's versions, and so everything that a rule can name."""
+    steps = [step for study in versions for step in study.steps()]
+    asks = any(step.task.questionnaire() for step in steps)
+    return {
+        **{
+            name: column
+            for step in steps
+            if step.task.questionnaire()
+            for name, column in step.measure_columns().items()
+        },
+        **(catalogue.QUESTIONNAIRE_INDICES if asks else {}),
+        **{name: column for step in steps for name, column in step.measure_columns().items()},
+        **catalogue.BEHAVIOUR,
+    }
+
+
+def rules_in_force(versions: Sequence[Study]) -> list[Rule]:
+    """The last version's own rules, and the defaults for every other measure. They apply to everyone alike."""
+    own = versions[-1].settings.rules
+    task_rules = {
+        step.name: [rule.model_copy(update={"measure": f"{step.name}_{rule.measure}"}) for rule in step.task.rules()]
+        for study in versions
+        for step in study.steps()
+    }
+    open_to_default = measure_columns(versions).keys() - {rule.measure for rule in own}
+    defaults = [*catalogue.DEFAULT_RULES, *(rule for rules in task_rules.values() for rule in rules)]
+    rules = [rule for rule in defaults if rule.measure in open_to_default] + [r for r in own if r.action != "ignore"]
+    return list({(rule.measure, rule.test, rule.action): rule for rule in rules}.values())

@@ -1,0 +1,79 @@
+"""The tables of `study.toml`."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from earnest.money import Currency, minor_units
+from earnest.study.rules import Rule
+from earnest.study.section import Name, Section, Text
+
+
+def _whole_minor_units(amount: Decimal) -> Decimal:
+    if minor_units(amount) != amount * 100:
+        raise ValueError(f"{amount} cannot be paid. Give pounds or dollars with at most two decimals")
+    return amount
+
+
+Amount = Annotated[Decimal, Field(ge=0, le=10_000), AfterValidator(_whole_minor_units)]
+Level = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,39}$")]
+Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
+Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{6,64}$")]
+
+
+class Pay(Section):
+    currency: Currency = Field("GBP", description="The currency of every amount in the study.")
+    base: Amount | None = Field(None, description="What everyone who finishes is paid, such as `1.50`.")
+
+
+class Bonus(Section):
+    per_point: Decimal = Field(gt=0, le=10_000, description="Pounds or dollars for each point.")
+    max: Amount = Field(description="The most that the step can earn.")
+
+    def earned(self, points: float) -> int:
+        return minor_units(min(max(self.per_point * Decimal(str(points)), Decimal(0)), self.max))
+
+
+class Prolific(Section):
+    completion_code: Code = Field(description="The code that Prolific shows when you set up the study.")
+
+
+class Recruiting(Section):
+    places_per_condition: int | None = Field(None, ge=1, description="Entry closes when every condition has this many.")
+    idle_minutes: float = Field(30, gt=0, description="Someone silent for this long no longer holds a place.")
+    open_link: bool | None = Field(
+        None, description="Whether anyone with the link can take part. The default is yes, unless a platform is set."
+    )
+    return_url: Url | None = Field(None, description="Where people from the open link go when they finish.")
+    prolific: Prolific | None = Field(None, description="`[recruiting.prolific]`: recruit on Prolific.")
+
+    @property
+    def takes_open_link(self) -> bool:
+        return self.prolific is None if self.open_link is None else self.open_link
+
+    def secrets(self) -> list[str]:
+        """What only a finisher may see."""
+        return [secret for secret in (self.prolific and self.prolific.completion_code, self.return_url) if secret]
+
+
+class StepSettings(Section):
+    """What any step takes. Its other keys are its task's settings."""
+
+    task: str = Field(description="The kind of step.")
+    id: Name | None = Field(None, description="The step's name; by default its instrument, else its task.")
+    only: list[Level] | None = Field(None, min_length=1, description="The conditions that get this step.")
+    when: dict[Level, dict[str, Any]] = Field({}, description="`[steps.when.<condition>]`: settings that differ there.")
+    bonus: Bonus | None = Field(None, description="Pay for the step's points.")
+
+
+class StudySettings(Section):
+    title: Text = Field(description="What participants see as the study's name.")
+    contact: Text | None = Field(None, description="Whom participants write to, usually an email address.")
+    language: Text = Field("en", description="The language of the pages, as a code such as `de`.")
+    direction: Literal["ltr", "rtl"] = Field("ltr", description="`rtl` for right-to-left languages.")
+    conditions: list[Level] = Field([], max_length=200, description="Each person gets the least filled one.")
+    pay: Pay = Field(default_factory=Pay, description="`[pay]`: the currency and the base pay.")
+    recruiting: Recruiting = Field(default_factory=Recruiting, description="`[recruiting]`: who can enter.")
+    rules: list[Rule] = Field([], description="`[[rules]]`: these replace the default rules on the same measure.")
+    steps: list[dict[str, Any]] = Field(min_length=1, max_length=200, description="`[[steps]]`: in the order shown.")

@@ -1,0 +1,60 @@
+"""The sentences that participants see: the defaults, with a study's `wording.toml` laid over them."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+
+from earnest.errors import suggestion
+from earnest.study.files import StudyFiles
+
+Words = dict[str, Any]
+FILE = "wording.toml"
+
+
+@cache
+def to_html(markdown: str) -> str:
+    """Sanitised HTML. Links open in a new tab, so that following one does not leave the study."""
+    html = MarkdownIt("commonmark").enable("table").render(markdown)
+    return nh3.clean(html, set_tag_attribute_values={"a": {"target": "_blank"}})
+
+
+@cache
+def default_words(folder: Path) -> Words:
+    return tomllib.loads((folder / FILE).read_text("utf-8"))
+
+
+def overlay(defaults: Words, own: Words, files: StudyFiles, *location: str) -> Words:
+    words = dict(defaults)
+    for key, value in own.items():
+        if key not in defaults:
+            files.report(f"Unknown key '{key}'. {suggestion(key, defaults)}", *location, key, file=FILE)
+        elif isinstance(value, dict) and isinstance(defaults[key], dict):
+            words[key] = overlay(defaults[key], value, files, *location, key)
+        elif _same_shape(defaults[key], value):
+            words[key] = value
+        else:
+            files.report(f"This must have the same form as {defaults[key]!r:.200}.", *location, key, file=FILE)
+    return words
+
+
+def rendered(value: Any, is_markdown: bool = False) -> Any:
+    """The same words, with HTML under every key that ends in `_md`."""
+    if isinstance(value, dict):
+        return {key: rendered(inner, key.endswith("_md")) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [rendered(inner, is_markdown) for inner in value]
+    return to_html(value) if is_markdown else value
+
+
+def _same_shape(default: Any, value: Any) -> bool:
+    if type(default) is not type(value):
+        return False
+    if isinstance(default, list):
+        return bool(value) and all(_same_shape(default[0], inner) for inner in value)
+    if isinstance(default, dict):
+        return default.keys() == value.keys() and all(_same_shape(default[key], value[key]) for key in default)
+    return True

@@ -1,0 +1,54 @@
+"""The calls of docs/protocol.md."""
+
+from typing import Any
+
+from flask import Blueprint, Response, request
+from pydantic_core import to_json
+
+from earnest.participation import entering, running
+from earnest.participation.credentials import Token
+from earnest.participation.messages import Enter, Resume, Upload, parse
+from earnest.participation.refusal import RefusalError
+from earnest.web.assets import asset
+from earnest.web.services import services
+
+blueprint = Blueprint("api", __name__, url_prefix="/api")
+
+
+@blueprint.post("/enter")
+def enter() -> Response:
+    shared = services()
+    ticket = shared.credentials.read_ticket(parse(Enter, request.get_data()).ticket)
+    return _reply({"token": shared.credentials.sign_token(entering.enter(shared.database, shared.credentials, ticket))})
+
+
+@blueprint.post("/resume")
+def resume() -> Response:
+    shared = services()
+    state = running.resume(shared.database, shared.credentials, _token(), parse(Resume, request.get_data()).device)
+    for step in state["steps"]:
+        step["assets"] = asset(f"tasks/{step['task']}/")
+    return _reply(state)
+
+
+@blueprint.post("/events")
+def events() -> Response:
+    token, upload = _token(), parse(Upload, request.get_data())
+    outcome = services().log.append(token.participant_id, [event.row() for event in upload.events])
+    if isinstance(outcome, str):
+        raise RefusalError(outcome)
+    return _reply({"owner": outcome})
+
+
+@blueprint.post("/finish")
+def finish() -> Response:
+    shared = services()
+    return _reply(running.finish(shared.database, shared.credentials, _token()))
+
+
+def _token() -> Token:
+    return services().credentials.read_token(request.environ.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer "))
+
+
+def _reply(body: dict[str, Any]) -> Response:
+    return Response(to_json(body), content_type="application/json")

@@ -1,0 +1,45 @@
+"""The application factory."""
+
+from importlib.resources import files
+
+from flask import Flask, Response
+
+from earnest.participation.credentials import Credentials
+from earnest.participation.messages import MAX_BODY_BYTES
+from earnest.store.database import Database
+from earnest.store.events import EventLog
+from earnest.store.opening import signing_secret
+from earnest.web import api, assets, participant, problems
+from earnest.web.services import Services, services
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def create_app(database: Database) -> Flask:
+    app = Flask("earnest", static_folder=None, template_folder=str(files("earnest.templates")))
+    credentials = Credentials(signing_secret(database))
+    app.extensions["earnest"] = Services(database, credentials, EventLog(database))
+    app.config.update(SECRET_KEY=credentials.digest("session"), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
+    for module in (api, assets, participant, problems):
+        app.register_blueprint(module.blueprint)
+    app.after_request(_protect)
+    app.add_url_rule("/healthz", view_func=_health)
+    return app
+
+
+def _protect(response: Response) -> Response:
+    if response.mimetype == "text/html":
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Cache-Control", "no-store")
+        # Links hold platform IDs and keys, which other sites must not learn.
+        response.headers["Referrer-Policy"] = "same-origin"
+        response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
+
+
+def _health() -> dict[str, str]:
+    signing_secret(services().database)
+    return {"status": "ok"}

@@ -1,0 +1,59 @@
+"""Scripts, styles and artwork, under an address that changes whenever any of them does."""
+
+import gzip
+import hashlib
+import mimetypes
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, request, url_for
+
+from earnest.task import task_names, task_type
+
+blueprint = Blueprint("assets", __name__)
+# The built-in table alone: a machine's own can call scripts plain text, which browsers then refuse to run.
+_TYPES = mimetypes.MimeTypes()
+
+
+@cache
+def _contents() -> dict[str, bytes]:
+    folders = {"": Path(str(files("earnest.static")))}
+    folders |= {f"tasks/{name}/": task_type(name).folder() / "static" for name in sorted(task_names())}
+    return {
+        prefix + path.relative_to(folder).as_posix(): path.read_bytes()
+        for prefix, folder in folders.items()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path.suffix not in (".py", ".pyc")
+    }
+
+
+@cache
+def _stamp() -> str:
+    return hashlib.sha256(b"".join(_contents().values())).hexdigest()[:10]
+
+
+@cache
+def _compressed(path: str) -> bytes:
+    return gzip.compress(_contents()[path])
+
+
+@blueprint.app_template_global()
+def asset(path: str) -> str:
+    return url_for("assets.file", stamp=_stamp(), path=path)
+
+
+def runtime_modules() -> list[str]:
+    return [asset(path) for path in _contents() if path.startswith("runtime/") and path.endswith(".js")]
+
+
+@blueprint.get("/static/<stamp>/<path:path>")
+def file(stamp: str, path: str) -> Response:
+    if path not in _contents():
+        abort(404)
+    response = Response(_contents()[path], mimetype=_TYPES.guess_type(path)[0] or "application/octet-stream")
+    if request.accept_encodings["gzip"]:
+        response.data, response.content_encoding = _compressed(path), "gzip"
+    response.headers["Cache-Control"] = "public, max-age=31536000, immutable" if stamp == _stamp() else "no-cache"
+    response.headers["Vary"] = "Accept-Encoding"
+    return response

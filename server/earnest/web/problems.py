@@ -1,0 +1,56 @@
+"""Every failure becomes an honest status code, with JSON for the runner or a page for a person."""
+
+from flask import Blueprint, current_app, g, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from earnest.participation.refusal import RefusalError
+from earnest.recruiting import prolific
+from earnest.recruiting.platform import BadLinkError
+from earnest.store.database import StoreError
+from earnest.study.files import LIBRARY
+from earnest.study.model import Study
+from earnest.study.wording import default_words, rendered
+
+blueprint = Blueprint("problems", __name__)
+
+
+@blueprint.app_errorhandler(RefusalError)
+def refused(error: RefusalError) -> ResponseReturnValue:
+    return _explain(error.code, str(error)), error.status
+
+
+@blueprint.app_errorhandler(BadLinkError)
+def bad_link(_error: BadLinkError) -> ResponseReturnValue:
+    return _explain("bad_link", ""), 400
+
+
+@blueprint.app_errorhandler(StoreError)
+def not_stored(error: StoreError) -> ResponseReturnValue:
+    current_app.logger.error("%s", error)
+    return _explain("server_error", "Nothing was stored. Send it again."), 503, {"Retry-After": "1"}
+
+
+@blueprint.app_errorhandler(HTTPException)
+def http_error(error: HTTPException) -> ResponseReturnValue:
+    status = error.code or 500
+    code = "server_error" if status >= 500 else "not_found" if status == 404 else "malformed"
+    return _explain(code, error.description or ""), status
+
+
+def _explain(code: str, message: str) -> dict[str, str] | str:
+    if request.path.startswith("/api/"):
+        return {"error": code, "message": message}
+    study: Study | None = g.get("study")
+    words = study.words if study else rendered(default_words(LIBRARY))
+    problem = words["problems"].get(code, words["problems"]["not_found"])
+    return render_template(
+        "participant/message.html",
+        title=study.settings.title if study else problem["heading"],
+        language=study.settings.language if study else "en",
+        direction=study.settings.direction if study else "ltr",
+        contact=study.settings.contact if study else None,
+        return_url=prolific.way_out() if study and study.settings.recruiting.prolific else None,
+        words=words,
+        **problem,
+    )

@@ -1,0 +1,21 @@
+"""What the views share."""
+
+from dataclasses import dataclass
+
+from flask import current_app
+
+from earnest.participation.credentials import Credentials
+from earnest.store.database import Database
+from earnest.store.events import EventLog
+
+
+@dataclass(frozen=True)
+class Services:
+    database: Database
+    credentials: Credentials
+    log: EventLog
+
+
+def services() -> Services:
+    found: Services = current_app.extensions["earnest"]
+    return found

@@ -1,0 +1,45 @@
+import pytest
+from bench.postgres import postgres_server
+from hypothesis import HealthCheck, settings
+
+from support.lab import Lab
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_database(monkeypatch):
+    monkeypatch.delenv("EARNEST_DATABASE_URL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with postgres_server(tmp_path_factory.mktemp("postgres")) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "earnest.db")
+    return request.getfixturevalue("postgres").create_database()
+
+
+@pytest.fixture
+def lab(tmp_path, database_url):
+    """The application, on each kind of database."""
+    made = Lab(tmp_path, database_url)
+    yield made
+    made.database.close()
+
+
+@pytest.fixture
+def sqlite_lab(tmp_path):
+    """For tests in which the database plays no part."""
+    made = Lab(tmp_path, str(tmp_path / "earnest.db"))
+    yield made
+    made.database.close()

@@ -1,0 +1,157 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earnest.errors import UserError
+from earnest.study.loading import load_frozen, load_study
+from earnest.study.model import rules_in_force
+from earnest.study.settings import Bonus
+from support.commands import earnest
+from support.studies import REVERSAL, SURVEY, write_study
+
+
+def problems(tmp_path, body, files=None):
+    with pytest.raises(UserError) as raised:
+        load_study(write_study(tmp_path / "study", body, files))
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("titel = 'x'" + REVERSAL, "study.toml, titel: Unknown key 'titel'. Did you mean 'title'?"),
+        ("[pay]\nbaes = 1" + REVERSAL, "pay.baes: Unknown key 'baes'. Did you mean 'base'?"),
+        (REVERSAL + "trails = 3", "steps[1].trails: Unknown key 'trails'. Did you mean 'trials'?"),
+        (REVERSAL + "onyl = ['a']", "Did you mean 'only'?"),
+        (SURVEY.replace("accept", "acept"), "steps[1].checks[1].acept: Unknown key 'acept'. Did you mean 'accept'?"),
+        (SURVEY.replace('"Never"', '"never"'), "'never' is not an option. Did you mean 'Never'?"),
+        (SURVEY.replace("moon_commute", "moon_comute"), "Did you mean 'moon_commute'?"),
+        (SURVEY.replace('item = "moon_commute", ', ""), "steps[1].checks[1]: This check has no wording"),
+        (SURVEY.replace("unease", "uneasy"), "Write instruments/uneasy.toml"),
+        (SURVEY + "bonus = { per_point = 1, max = 1 }", "has no points"),
+        (SURVEY + SURVEY, "Two steps are named 'unease'"),
+        (REVERSAL.replace("reversal", "reversl"), "Did you mean 'reversal'?"),
+        (REVERSAL.replace("0.25", "0.255"), "0.255 cannot be paid"),
+        (REVERSAL + "p_best = 0.1", "p_best (0.1) must be greater than p_other (0.2)"),
+        (REVERSAL + "id = 'participants'", "name of an export file"),
+        (REVERSAL + "id = '../up'", "becomes a column name"),
+        ("conditions = ['gain']" + REVERSAL + "only = ['gian']", "Did you mean 'gain'?"),
+        ("conditions = ['a', 'b']" + REVERSAL + "only = ['a']", "The condition 'b' has no steps"),
+        ("conditions = ['a']" + REVERSAL + "when.a.trials = 0", "steps[1].when.a.trials: This should be greater"),
+        (REVERSAL + "[[rules]]\nmeasure = 'reversal_acuracy'\nbelow = 1", "Did you mean 'reversal_accuracy'?"),
+        (REVERSAL + "[[rules]]\nmeasure = 'minutes'", "either 'above' or 'below'"),
+        ("language = “de”" + REVERSAL, "line 3"),
+        ("", "'steps' is missing"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place_and_remedy(tmp_path, body, message):
+    assert message in problems(tmp_path, body)
+
+
+def test_every_problem_is_reported_at_once(tmp_path):
+    files = {
+        "instruments/unease.txt": "1. One\n3. Three",
+        "instruments/mood.toml": "title = 'M'\nitems = 2\noptions = ['a', 'b']\nvalues = [1]\nreversed = [3]",
+        "consent.md": "",
+        "wording.toml": "[reversl]",
+    }
+    message = problems(tmp_path, "colour = 1" + SURVEY + SURVEY.replace("unease", "mood") + REVERSAL + "x = 1", files)
+    for part in ("colour", "numbered 1, 3", "values has 1 entries", "it has 3", "steps[3].x", "consent.md", "reversl"):
+        assert part in message
+
+
+def test_keys_alone_can_be_scored_but_not_served(tmp_path):
+    folder = write_study(tmp_path / "study", "[[steps]]\ntask = 'survey'\ninstrument = 'gad7'")
+    assert len(load_study(folder, keys_only=True).questionnaires()[0].items) == 7
+    for command in ("check", "serve"):
+        assert "instruments/gad7.txt: The wording is missing" in earnest(command, folder, fails=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_wording_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    lines = ["Répondez à chaque question.", "", *(f"{n}) Vous êtes fatigué à {n} h" for n in range(1, 8))]
+    files = {"instruments/unease.txt": "\r\n".join(lines).encode(encoding)}
+    questionnaire = load_study(write_study(tmp_path / "study", SURVEY, files)).questionnaires()[0]
+    assert (questionnaire.prompt, questionnaire.items[6].text) == (lines[0], "Vous êtes fatigué à 7 h")
+
+
+def test_a_version_follows_the_files_that_are_used_and_holds_its_library_files(tmp_path):
+    folder = write_study(tmp_path / "study")
+    first = load_study(folder)
+    (folder / "notes.txt").write_text("not part of the study")
+    assert load_study(folder).version == first.version
+    (folder / "consent.md").write_text("Other terms.")
+    assert load_study(folder).version != first.version
+
+    bank = first.files["library/checks.toml"].replace(b"the Moon", b"Mars")
+    frozen = load_frozen("study", first.files | {"library/checks.toml": bank}, "other")
+    assert frozen.questionnaires()[0].checks[0].text.endswith("Mars")
+
+
+def test_a_file_outside_the_folder_is_refused(tmp_path):
+    folder = write_study(tmp_path / "study")
+    (tmp_path / "private.md").write_text("private")
+    (folder / "debrief.md").unlink()
+    (folder / "debrief.md").symlink_to(tmp_path / "private.md")
+    assert "outside the study folder" in earnest("check", folder, fails=True)
+
+
+def test_markdown_cannot_carry_a_script(tmp_path):
+    files = {"consent.md": "**Hello** <script>alert(1)</script> <a href='javascript:alert(1)' onclick='x'>a</a>"}
+    consent = load_study(write_study(tmp_path / "study", files=files)).consent
+    assert "<strong>Hello</strong>" in consent
+    assert not any(word in consent for word in ("script", "onclick"))
+
+
+def test_own_rules_replace_the_defaults_on_their_measure(tmp_path):
+    rules = "[[rules]]\nmeasure = 'checks_failed'\nabove = 1\naction = 'exclude'\n"
+    rules += "[[rules]]\nmeasure = 'reversal_at_chance'\naction = 'ignore'\n"
+    in_force = rules_in_force([load_study(write_study(tmp_path / "study", SURVEY + REVERSAL + rules))])
+    assert [rule.above for rule in in_force if rule.measure == "checks_failed"] == [1]
+    assert {"reversal_fast_rt"} == {"reversal_fast_rt", "reversal_at_chance"} & {rule.measure for rule in in_force}
+
+
+def test_check_gives_the_duration_and_advice(tmp_path):
+    output = earnest("check", write_study(tmp_path / "study", "[pay]\nbase = 0.10" + SURVEY + REVERSAL))
+    for part in ("about 4 minutes", "1 attention check.", "below Prolific's minimum of £6.00", "reversal_at_chance"):
+        assert part in output
+
+
+@given(st.integers(1, 10**5), st.integers(0, 500), st.integers(-100, 1000))
+def test_f18_a_bonus_is_whole_cents_within_its_cap(rate, cap, points):
+    earned = Bonus(per_point=Decimal(rate) / 10**5, max=Decimal(cap) / 100).earned(points)
+    assert earned == min(cap, max(0, (rate * points + 500) // 1000))
+
+
+TOML_VALUES = [
+    "1",
+    "-1",
+    "1e400",
+    "nan",
+    "true",
+    "''",
+    "'x'",
+    "[]",
+    "[1]",
+    "[[]]",
+    "{}",
+    "{a = 1}",
+    "[{}]",
+    "2020-01-01",
+]
+
+
+@given(data=st.data())
+def test_a_wrong_value_anywhere_gives_a_message_and_no_traceback(tmp_path_factory, data):
+    body = "conditions = ['a']\nrules = []\npay = {}\nrecruiting = {}" + SURVEY + REVERSAL + "when = {}\nonly = ['a']"
+    lines = body.splitlines()
+    number = data.draw(st.sampled_from([n for n, line in enumerate(lines) if " = " in line]))
+    lines[number] = f"{lines[number].partition(' = ')[0]} = {data.draw(st.sampled_from(TOML_VALUES))}"
+    folder = write_study(tmp_path_factory.mktemp("study"), "\n".join(lines))
+    try:
+        outcome = load_study(folder).settings.title
+    except UserError as error:
+        outcome = str(error)
+    assert outcome == "A test" or "study.toml" in outcome
