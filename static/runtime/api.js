@@ -39,7 +39,7 @@ export async function call(name, payload) {
   const body = JSON.stringify(payload, wellFormed);
   const keepalive = body.length < KEEPALIVE_CHARACTERS;
   for (let failures = 0; ; failures++) {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const signal = abortAfter(TIMEOUT_MS);
     const response = await fetch(boot.api + name, { method: "POST", headers, body, keepalive, signal }).catch(() => null);
     // A proxy or a hotel's sign-in page can answer with any status, but not with our JSON.
     const reply = await response?.json().catch(() => null);
@@ -77,12 +77,19 @@ function retryAfter(response) {
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+/** @param {number} ms Phones that run jsPsych 8 can be too old for `AbortSignal.timeout`. */
+function abortAfter(ms) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), ms);
+  return controller.signal;
+}
+
 /** @param {number} failures */
 async function backOff(failures) {
   // The jitter keeps a room full of browsers from coming back at the same moment.
   const ms = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
   await new Promise((resolve) => {
-    addEventListener("online", resolve, { signal: AbortSignal.timeout(ms) });
+    addEventListener("online", resolve, { signal: abortAfter(ms) });
     setTimeout(resolve, ms);
   });
 }

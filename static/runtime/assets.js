@@ -32,8 +32,8 @@ async function loadStep(step) {
  * @param {URL} url
  */
 async function loadPicture(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`Could not load ${url}: ${response.status}`);
+  const response = await fetch(url).catch(() => null);
+  if (!response?.ok) throw new Error(`Could not load ${url}`);
   const image = el("img", { src: URL.createObjectURL(await response.blob()), draggable: "false" });
   await image.decode();
   return image;

@@ -9,6 +9,8 @@ let latest = { device: "other", at: 0 };
 
 export function watchInput() {
   for (const type of ["keydown", "keyup", "pointerdown", "pointerup"]) addEventListener(type, note, { capture: true });
+  // The `change` that follows a script's click passes for a real one.
+  addEventListener("click", (event) => event.isTrusted || note(event), { capture: true });
   // A held Enter would press each button that comes under the focus.
   addEventListener("keydown", (event) => {
     if (event.repeat && event.key === "Enter" && event.target instanceof HTMLButtonElement) event.preventDefault();
@@ -19,7 +21,7 @@ export function watchInput() {
 function note(event) {
   const kind = event instanceof PointerEvent ? event.pointerType : "keyboard";
   const device = /** @type {const} */ (["keyboard", "mouse", "touch", "pen"]).find((known) => known === kind);
-  latest = { device: device ?? "other", at: performance.now() };
+  latest = { device: (event.isTrusted && device) || "other", at: performance.now() };
 }
 
 /**

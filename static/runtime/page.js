@@ -1,6 +1,6 @@
 // The frame around the steps: what fills the page, the progress bar, and the state of saving.
 /** @import { Child } from "./types.js" */
-import { boot, words } from "./boot.js";
+import { contact, words } from "./boot.js";
 import { byId, card, el, fill, turnPage } from "./dom.js";
 import { isDurable } from "./storage.js";
 
@@ -22,7 +22,7 @@ export function halt(...content) {
 /** @param {"loading" | "saving"} activity */
 export function showWaiting(activity) {
   const { heading, body, trouble } = words[activity];
-  const warning = el("p", { class: "note warn when-troubled" }, fill(trouble, { contact: boot.contact }));
+  const warning = el("p", { class: "note warn when-troubled" }, fill(trouble, { contact }));
   show(card({ heading, look: "notice waiting" }, el("p", {}, body), el("div", { role: "alert" }, warning)));
 }
 

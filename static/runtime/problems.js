@@ -1,6 +1,6 @@
 // Telling the participant what went wrong, and how to go on.
 import { Refusal } from "./api.js";
-import { boot, words } from "./boot.js";
+import { contact, words } from "./boot.js";
 import { actions, button, byId, card, el, fill } from "./dom.js";
 import { halt } from "./page.js";
 import * as storage from "./storage.js";
@@ -26,7 +26,7 @@ export function warnOfError() {
 /** @param {string} problem */
 function explain(problem) {
   const { body, action } = words.problems[problem];
-  const explanation = el("p", {}, fill(body, { contact: boot.contact }));
+  const explanation = el("p", {}, fill(body, { contact }));
   if (!action) return [explanation];
 
   const status = el("p", { role: "status" });

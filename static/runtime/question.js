@@ -47,8 +47,11 @@ export class Question {
     const unanswered = questions.filter((question) => question.option === null);
     for (const question of unanswered) question.#remark.textContent = remark;
     if (!unanswered.length) return false;
-    unanswered[0].#radios[0].focus({ preventScroll: true });
-    unanswered[0].element.scrollIntoView({ block: "center" });
+    // Not a radio, which a second press of Space would choose.
+    const { element } = unanswered[0];
+    element.tabIndex = -1;
+    element.focus({ preventScroll: true });
+    element.scrollIntoView({ block: "center" });
     return true;
   }
 }

@@ -12,7 +12,7 @@ export interface Boot {
   scope: string;
   api: string;
   open: boolean;
-  contact: string;
+  contact: string | null;
   words: Words;
 }
 
