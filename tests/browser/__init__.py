@@ -1,0 +1,1 @@
+"""The participant's pages, in real Chromium against a real server."""
