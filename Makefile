@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test lint bench docs pins
 
 demo: .venv/installed
 	$(BIN)/earnest demo --port $(PORT)
@@ -21,6 +21,9 @@ lint: .venv/installed
 bench: .venv/installed
 	scripts/system-packages
 	$(BIN)/python -m bench $(ARGS)
+
+docs: .venv/installed
+	$(BIN)/python scripts/reference.py
 
 # Rewrites constraints.txt from what is installed.
 pins:

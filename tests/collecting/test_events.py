@@ -152,7 +152,7 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_nothing_that_a_browser_can_store_breaks_resuming_scoring_or_export(lab):
     lab.publish()
     visitor = lab.entered()

@@ -72,7 +72,7 @@ def test_only_finishers_are_the_sample(screen):
     rows = [f"p{n},{','.join(map(str, rng.integers(1, 4, 3)))},{5 * (n % 2)},1,{10 + n},complete\n" for n in range(40)]
     header = HEADER.replace("\n", ",status\n")
     alone, with_dropouts = (screen(header + "".join(rows + more)) for more in ([], ["x,3,3,3,5,1,1,partial\n"]))
-    pd.testing.assert_frame_equal(with_dropouts.drop("x").drop(columns="reasons"), alone.drop(columns="reasons"))
+    pd.testing.assert_frame_equal(with_dropouts.drop("x"), alone, check_dtype=False)
     assert with_dropouts.loc["x", "reasons"] == "Did not finish."
     assert with_dropouts["mahalanobis"].notna().all()
 

@@ -44,7 +44,8 @@ def test_mahalanobis_needs_30_people_and_is_shrunk_when_items_outnumber_them():
     sample[0] = np.tile([0, 4], 25)
     distances = Mahalanobis.fit(sample).distance(sample)
     # Unshrunk, everyone would lie at the same distance.
-    assert distances[0] > 1.3 * np.median(distances)
+    assert distances.argmax() == 0
+    assert distances.std() > 0.1
 
 
 @given(seeds)

@@ -48,12 +48,12 @@ def mistakes(
 def _keys_at(model: type[Section], location: Location) -> Iterable[str]:
     for part in location[:-1]:
         if field := model.model_fields.get(str(part)):
-            model = next(_sections_in(field.annotation), model)
+            model = next(sections_in(field.annotation), model)
     return model.model_fields
 
 
-def _sections_in(annotation: Any) -> Iterator[type[Section]]:
+def sections_in(annotation: Any) -> Iterator[type[Section]]:
     if isinstance(annotation, type) and issubclass(annotation, Section):
         yield annotation
     for argument in get_args(annotation):
-        yield from _sections_in(argument)
+        yield from sections_in(argument)

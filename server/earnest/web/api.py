@@ -1,14 +1,14 @@
 """The calls of docs/protocol.md."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from flask import Blueprint, Response, request
 from pydantic_core import to_json
 
 from earnest.participation import entering, running
 from earnest.participation.credentials import Token
-from earnest.participation.messages import Enter, Resume, Upload, parse
-from earnest.participation.refusal import RefusalError
+from earnest.participation.messages import Enter, Resume, parse
+from earnest.web import uploads
 from earnest.web.assets import asset
 from earnest.web.services import services
 
@@ -32,12 +32,9 @@ def resume() -> Response:
 
 
 @blueprint.post("/events")
-def events() -> Response:
-    token, upload = _token(), parse(Upload, request.get_data())
-    outcome = services().log.append(token.participant_id, [event.row() for event in upload.events])
-    if isinstance(outcome, str):
-        raise RefusalError(outcome)
-    return _reply({"owner": outcome})
+def events() -> NoReturn:
+    """Reached only by an upload that failed in `uploads.shortcut`, so that it is answered like any other failure."""
+    raise request.environ[uploads.FAILURE]
 
 
 @blueprint.post("/finish")
@@ -47,7 +44,7 @@ def finish() -> Response:
 
 
 def _token() -> Token:
-    return services().credentials.read_token(request.environ.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer "))
+    return uploads.bearer_token(request.environ, services())
 
 
 def _reply(body: dict[str, Any]) -> Response:

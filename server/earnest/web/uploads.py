@@ -1,0 +1,41 @@
+"""The event upload, which is nearly every request. It skips Flask, whose own work would be a third of its cost."""
+
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from werkzeug.wsgi import get_input_stream
+
+from earnest.participation.credentials import Token
+from earnest.participation.messages import MAX_BODY_BYTES, Upload, parse
+from earnest.participation.refusal import RefusalError
+from earnest.web.services import Services
+
+FAILURE = "earnest.upload_failure"
+
+
+def shortcut(flask: WSGIApplication, shared: Services) -> WSGIApplication:
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["PATH_INFO"] == "/api/events" and environ["REQUEST_METHOD"] == "POST":
+            try:
+                body = b'{"owner":%d}' % _store(environ, shared)
+            except Exception as error:
+                environ[FAILURE] = error
+            else:
+                start_response("200 OK", [("Content-Type", "application/json"), ("Content-Length", str(len(body)))])
+                return [body]
+        return flask(environ, start_response)
+
+    return application
+
+
+def bearer_token(environ: WSGIEnvironment, shared: Services) -> Token:
+    return shared.credentials.read_token(environ.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer "))
+
+
+def _store(environ: WSGIEnvironment, shared: Services) -> int:
+    token = bearer_token(environ, shared)
+    upload = parse(Upload, get_input_stream(environ, max_content_length=MAX_BODY_BYTES).read())
+    outcome = shared.log.append(token.participant_id, [event.row() for event in upload.events])
+    if isinstance(outcome, str):
+        raise RefusalError(outcome)
+    return outcome
