@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, TypeVar
@@ -54,10 +54,6 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     timed: ClassVar[bool] = True
     """Whether a long gap between two trials should ask for review."""
 
-    @classmethod
-    def folder(cls) -> Path:
-        return Path(str(files(cls.__module__)))
-
     def default_name(self) -> str | None:
         """The step's name when it has no `id`; `None` names it after the task."""
         return None
@@ -100,6 +96,14 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
         """One person's cells of `responses.csv`, if the step has a questionnaire."""
         return {}
 
+    def can_screen_out(self) -> bool:
+        """Whether the browser must wait for the server's verdict after this step."""
+        return False
+
+    def screens_out(self, schedule: ScheduleT, answers: Mapping[int, AnswerT]) -> bool:
+        """Whether these answers, to a finished step, mean that the study is not for this person."""
+        return False
+
     def has_points(self) -> bool:
         return type(self).points is not Task.points
 
@@ -130,6 +134,16 @@ AnyTask = Task[Any, Any]
 @cache
 def task_names() -> frozenset[str]:
     return frozenset(entry_points(group="earnest.tasks").names)
+
+
+@cache
+def task_folder(name: str) -> Path:
+    """Found without importing the task."""
+    module = entry_points(group="earnest.tasks")[name].module
+    spec = find_spec(module)
+    if spec is None or spec.origin is None:
+        raise UserError(f"The task '{name}' is registered, but its package '{module}' is missing. Install it again.")
+    return Path(spec.origin).parent
 
 
 @cache

@@ -83,6 +83,18 @@ export async function getReady(show, resumed, reminder) {
   record("screen", { screen: name });
 }
 
+/**
+ * Its length is not counted as a gap between trials.
+ * @param {Show} show
+ * @param {Child[]} content
+ */
+export async function takeBreak(show, ...content) {
+  const next = button(words.rest.action);
+  show(card({ heading: words.rest.heading }, el("p", {}, words.rest.body), ...content, actions(next)));
+  await pressed(next);
+  record("screen", { screen: "break" });
+}
+
 /** @param {string[]} options */
 const shuffled = (options) =>
   options

@@ -1,7 +1,7 @@
 // Everything that a task's timeline.js gets. docs/runtime.md describes it.
 /** @import { Child, InstructionPage, Step } from "./types.js" */
 /** @import { Show } from "./screen.js" */
-import { getReady, passQuiz, readInstructions } from "./briefing.js";
+import { getReady, passQuiz, readInstructions, takeBreak } from "./briefing.js";
 import { actions, button, card, el, fill, html, pressed } from "./dom.js";
 import { hold, painted } from "./frames.js";
 import { deviceOf } from "./input.js";
@@ -27,6 +27,7 @@ export function makeKit(step, pictures, progress) {
 
   return {
     ...shared,
+    files: step.files,
     view: step.view,
     words: step.words,
     bonus: step.bonus,
@@ -38,6 +39,8 @@ export function makeKit(step, pictures, progress) {
     instructions: (pages) => screen((show) => readInstructions(show, pages)),
     /** @param {InstructionPage[]} pages */
     quiz: (pages) => screen((show) => passQuiz(show, step.words.quiz, pages)),
+    /** @type {(show: Show, ...content: Child[]) => Promise<void>} */
+    rest: takeBreak,
     /** @param {Child[]} reminder */
     ready: (...reminder) => screen((show) => getReady(show, resumed, reminder)),
 

@@ -20,6 +20,7 @@ export interface Step<View = unknown> {
   name: string;
   task: string;
   assets: string;
+  files: string;
   view: View;
   words: Words;
   answered: number[];

@@ -29,7 +29,8 @@ def resume(database: Database, credentials: Credentials, token: Token, device: D
         return {"load": person.load, "steps": [], "ending": _ending(person, record.study, credentials)}
     if person.load > MAX_LOADS:
         raise RefusalError("limit")
-    return {"load": person.load, "steps": [_step(run, record.study) for run in record.runs], "ending": None}
+    steps = [_step(run, record.study) for run in record.runs]
+    return {"load": person.load, "version": person.version, "steps": steps, "ending": None}
 
 
 def finish(database: Database, credentials: Credentials, token: Token) -> dict[str, Any]:

@@ -53,6 +53,11 @@ def served(database: Database, folder_or_name: Path) -> Study:
     raise UserError(f"The study '{name}' has never been served from the database {database.name}. {remedy}")
 
 
+def exists(connection: Connection, version: str) -> bool:
+    query = select(versions.c.version).where(versions.c.version == version)
+    return version in _loaded or (version.isalnum() and connection.scalar(query) is not None)
+
+
 def frozen(connection: Connection, version: str) -> Study:
     if version not in _loaded:
         name = connection.execute(select(versions.c.study).where(versions.c.version == version)).scalar_one()

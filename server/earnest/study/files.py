@@ -1,15 +1,16 @@
 """A study's files. Whatever is read through here is remembered, and becomes the frozen version."""
 
 import hashlib
+import posixpath
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from earnest.errors import UserError
+from earnest.errors import UserError, suggestion
 from earnest.study.section import Location, Section, mistakes, place
 from earnest.tables.text import decode
 
@@ -22,9 +23,11 @@ SectionT = TypeVar("SectionT", bound=Section)
 class StudyFiles:
     """Reads a study from a folder or a frozen version, and gathers every problem instead of stopping at the first."""
 
-    def __init__(self, read: Callable[[str], bytes | None]) -> None:
-        self._read = read
+    def __init__(self, read: Callable[[str], bytes | None], under: Callable[[str], Iterable[str]]) -> None:
+        self._read, self._under = read, under
         self.used: dict[str, bytes] = {}
+        self._size = 0
+        self.public: set[str] = set()
         self.problems: list[str] = []
         self.gaps: list[str] = []
         """What people need in order to take part, and scoring can do without."""
@@ -45,11 +48,41 @@ class StudyFiles:
                 raise UserError(f"{path} is larger than the {MAX_STUDY_BYTES >> 20} MB that a study may hold.")
             return path.read_bytes()
 
-        return cls(read)
+        def under(folder: str) -> Iterable[str]:
+            read(folder)  # refuses one that lies outside
+            return (path.relative_to(root).as_posix() for path in (root / folder).rglob("*") if path.is_file())
+
+        return cls(read, under)
+
+    @classmethod
+    def frozen(cls, contents: Mapping[str, bytes]) -> "StudyFiles":
+        return cls(contents.get, lambda folder: (name for name in contents if name.startswith(f"{folder}/")))
+
+    def publish(self, name: str, *location: str | int) -> bool:
+        """Let browsers fetch a file, at the step's `files` address. `location` is the setting that names it."""
+        if name != posixpath.normpath(name) or name.startswith(("/", "../")) or "\\" in name or "\0" in name:
+            self.report(f"Write '{name}' as a path inside the study folder, like pictures/cat.png.", *location)
+        elif name == "study.toml" or name.startswith(("instruments/", "library/")):
+            self.report(f"{name} would give away keys or codes, so browsers cannot be sent it.", *location)
+        elif self.find(name) is None:
+            nearest = suggestion(name, self.under(posixpath.dirname(name))) if "/" in name else ""
+            self.report(f"There is no file {name} in the study folder. {nearest:.200}".strip(), *location, gap=True)
+        else:
+            self.public.add(name)
+        return name in self.public
+
+    def under(self, folder: str) -> list[str]:
+        """Every file below a folder of the study, but for hidden ones."""
+        return sorted(name for name in self._under(folder) if not any(part[0] == "." for part in name.split("/")))
 
     def find(self, name: str) -> bytes | None:
         if name not in self.used and (content := self._read(name)) is not None:
             self.used[name] = content
+            self._size += len(content)
+            if self._size > MAX_STUDY_BYTES:
+                raise UserError(
+                    f"With {name}, the study is larger than the {MAX_STUDY_BYTES >> 20} MB that it may hold."
+                )
         return self.used.get(name)
 
     def borrow(self, name: str) -> str | None:

@@ -10,7 +10,7 @@ from earnest.study import catalogue, wording
 from earnest.study.files import LIBRARY, StudyFiles
 from earnest.study.model import NO_CONDITION, Step, Study, measure_columns
 from earnest.study.settings import StepSettings, StudySettings
-from earnest.task import task_names, task_type
+from earnest.task import task_folder, task_names, task_type
 
 TABLE_NAMES = {"participants", "responses", "interactions", "codebook"}
 
@@ -24,7 +24,7 @@ def load_study(folder: Path, *, keys_only: bool = False, name: str | None = None
 
 
 def load_frozen(name: str, files: Mapping[str, bytes], version: str) -> Study:
-    return _load(name, StudyFiles(files.get), True, name, version)
+    return _load(name, StudyFiles.frozen(files), True, name, version)
 
 
 def study_name(folder: Path) -> str:
@@ -50,7 +50,7 @@ def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: st
         pages = wording.rendered(words["pages"])
         html = wording.to_html
         version = version or files.version(name)
-        study = Study(name, version, settings, steps, html(consent), html(debrief), pages, files.used)
+        study = Study(name, version, settings, steps, html(consent), html(debrief), pages, files.used, files.public)
         _check_whole(study, len(raw_steps), files)
     problems = files.problems + ([] if keys_only else files.gaps)
     if study is None or problems:
@@ -68,7 +68,7 @@ def _listed(data: dict[str, Any] | None, key: str) -> list[Any]:
 def _read_words(files: StudyFiles) -> wording.Words:
     own = files.toml(wording.FILE) or {}
     defaults = {"pages": wording.default_words(LIBRARY)}
-    defaults |= {name: wording.default_words(task_type(name).folder()) for name in task_names()}
+    defaults |= {name: wording.default_words(task_folder(name)) for name in task_names()}
     return wording.overlay(defaults, own, files)
 
 

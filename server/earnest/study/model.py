@@ -48,6 +48,7 @@ class Study:
     debrief: str
     words: Words
     files: dict[str, bytes]
+    public_files: set[str]
 
     def steps(self) -> Iterator[Step]:
         """Every step, once for each set of settings that a condition gives it."""

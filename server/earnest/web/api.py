@@ -2,7 +2,7 @@
 
 from typing import Any, NoReturn
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, request, url_for
 from pydantic_core import to_json
 
 from earnest.participation import entering, running
@@ -28,6 +28,7 @@ def resume() -> Response:
     state = running.resume(shared.database, shared.credentials, _token(), parse(Resume, request.get_data()).device)
     for step in state["steps"]:
         step["assets"] = asset(f"tasks/{step['task']}/")
+        step["files"] = url_for("study_files.file", version=state["version"], path="")
     return _reply(state)
 
 

@@ -9,17 +9,22 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, request, url_for
 
-from earnest.task import task_names, task_type
+from earnest.task import task_folder, task_names
 
 blueprint = Blueprint("assets", __name__)
 # The built-in table alone: a machine's own can call scripts plain text, which browsers then refuse to run.
 _TYPES = mimetypes.MimeTypes()
+FOREVER = "public, max-age=31536000, immutable"
+
+
+def media_type(path: str) -> str:
+    return _TYPES.guess_type(path, strict=False)[0] or "application/octet-stream"
 
 
 @cache
 def _contents() -> dict[str, bytes]:
     folders = {"": Path(str(files("earnest.static")))}
-    folders |= {f"tasks/{name}/": task_type(name).folder() / "static" for name in sorted(task_names())}
+    folders |= {f"tasks/{name}/": task_folder(name) / "static" for name in sorted(task_names())}
     return {
         prefix + path.relative_to(folder).as_posix(): path.read_bytes()
         for prefix, folder in folders.items()
@@ -51,9 +56,9 @@ def runtime_modules() -> list[str]:
 def file(stamp: str, path: str) -> Response:
     if path not in _contents():
         abort(404)
-    response = Response(_contents()[path], mimetype=_TYPES.guess_type(path)[0] or "application/octet-stream")
+    response = Response(_contents()[path], mimetype=media_type(path))
     if request.accept_encodings["gzip"]:
         response.data, response.content_encoding = _compressed(path), "gzip"
-    response.headers["Cache-Control"] = "public, max-age=31536000, immutable" if stamp == _stamp() else "no-cache"
+    response.headers["Cache-Control"] = FOREVER if stamp == _stamp() else "no-cache"
     response.headers["Vary"] = "Accept-Encoding"
     return response
