@@ -10,9 +10,10 @@ import { announce } from "./page.js";
 import { Question } from "./question.js";
 import { respond } from "./respond.js";
 import { screen } from "./screen.js";
+import { Slider } from "./slider.js";
 import * as storage from "./storage.js";
 
-const shared = { actions, announce, button, card, deviceOf, el, fill, hold, html, painted, pressed, Question, respond, screen };
+const shared = { actions, announce, button, card, deviceOf, el, fill, hold, html, painted, pressed, Question, respond, screen, Slider };
 
 /**
  * @template View
