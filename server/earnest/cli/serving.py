@@ -17,7 +17,9 @@ from earnest.store import studies
 from earnest.store.database import Database
 from earnest.store.opening import open_database, signing_secret
 from earnest.study.model import Study
+from earnest.web.accounts import sign_in_link
 from earnest.web.app import create_app
+from earnest.web.dashboard_links import study_links
 
 # Threads mostly wait for a commit, and the more of them wait, the more share one.
 THREADS = 64
@@ -46,8 +48,10 @@ def open_site(loaded: Sequence[Study], location: str, host: str, port: int) -> S
     for study in loaded:
         studies.publish(database, study)
         say(f"\n{study.name} (version {study.version})")
-        for label, link in links.study_links(study, url, credentials).items():
+        for label, link in study_links(study, url, credentials).items():
             say(f"  {label + ':':<19}{link}")
+    say(f"\nDashboard sign-in: {sign_in_link(url, credentials)}")
+    say("It is good for one hour; `earnest sign-in` prints another.\n")
     say("Press Ctrl+C to stop.")
     return Site(database, listener, url, [Companion("earnest.background.scorer", database.location)])
 

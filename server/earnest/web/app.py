@@ -2,14 +2,14 @@
 
 from importlib.resources import files
 
-from flask import Flask, Response
+from flask import Flask, Response, redirect, url_for
 
 from earnest.participation.credentials import Credentials
 from earnest.participation.messages import MAX_BODY_BYTES
 from earnest.store.database import Database
 from earnest.store.events import EventLog
 from earnest.store.opening import signing_secret
-from earnest.web import api, assets, participant, problems
+from earnest.web import accounts, api, assets, dashboard, participant, problems, study_files, uploads
 from earnest.web.services import Services, services
 
 POLICY = (
@@ -23,9 +23,12 @@ def create_app(database: Database) -> Flask:
     credentials = Credentials(signing_secret(database))
     app.extensions["earnest"] = Services(database, credentials, EventLog(database))
     app.config.update(SECRET_KEY=credentials.digest("session"), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
-    for module in (api, assets, participant, problems):
+    accounts.set_up(app)
+    for module in (accounts, api, assets, dashboard, participant, problems, study_files):
         app.register_blueprint(module.blueprint)
+    app.wsgi_app = uploads.shortcut(app.wsgi_app, app.extensions["earnest"])  # type: ignore[method-assign, assignment]
     app.after_request(_protect)
+    app.add_url_rule("/", "root", lambda: redirect(url_for("dashboard.home")))
     app.add_url_rule("/healthz", view_func=_health)
     return app
 

@@ -11,6 +11,7 @@ from earnest.store.database import StoreError
 from earnest.study.files import LIBRARY
 from earnest.study.model import Study
 from earnest.study.wording import default_words, rendered
+from earnest.web.accounts_session import in_admin
 
 blueprint = Blueprint("problems", __name__)
 
@@ -41,6 +42,8 @@ def http_error(error: HTTPException) -> ResponseReturnValue:
 def _explain(code: str, message: str) -> dict[str, str] | str:
     if request.path.startswith("/api/"):
         return {"error": code, "message": message}
+    if in_admin(request.path):
+        return render_template("dashboard/problem.html", code=code, message=message)
     study: Study | None = g.get("study")
     words = study.words if study else rendered(default_words(LIBRARY))
     problem = words["problems"].get(code, words["problems"]["not_found"])

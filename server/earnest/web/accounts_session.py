@@ -1,0 +1,28 @@
+"""A session cookie for /admin alone, so that participants neither get one nor wait for one to be read."""
+
+from flask import Flask, Request, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+
+from earnest.web.services import services
+
+ADMIN_PATH = "/admin"
+
+
+def in_admin(path: str) -> bool:
+    return f"{path}/".startswith(f"{ADMIN_PATH}/")
+
+
+class AdminSessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return super().open_session(app, request) if in_admin(request.path) else None
+
+    def get_cookie_name(self, app: Flask) -> str:
+        # Cookies ignore ports, so a demo would otherwise sign people out of a real study on the same machine.
+        return f"earnest-{services().credentials.digest('cookie')[:8]}"
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return request.script_root + ADMIN_PATH
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        # The header needs no trust: a false one only makes the sender's own cookie stricter.
+        return request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")

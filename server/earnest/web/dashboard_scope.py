@@ -1,0 +1,40 @@
+"""Whose data a page shows: one study's people in one mode."""
+
+from dataclasses import dataclass
+
+from earnest.store import participants, studies
+from earnest.store.database import Connection
+from earnest.store.overview import Cohort
+from earnest.store.schema import now_ms
+from earnest.study.model import Step, Study
+
+MODES_BY_PRIORITY = ("live", "simulated", "preview")
+
+
+@dataclass(frozen=True)
+class Scope:
+    study: Study
+    mode: str
+    versions: dict[str, Study]
+    people_by_mode: dict[str, int]
+    now: int
+
+    @property
+    def cohort(self) -> Cohort:
+        return Cohort(
+            self.study.name, self.mode, self.now - round(self.study.settings.recruiting.idle_minutes * 60_000)
+        )
+
+    def steps(self, version: str, condition: str) -> list[Step]:
+        return self.versions[version].steps_by_condition[condition]
+
+
+def find_scope(connection: Connection, name: str, mode: str | None) -> Scope | None:
+    """Without a mode, the first that has people."""
+    study = studies.current(connection, name)
+    if study is None:
+        return None
+    counts = participants.count_by_mode(connection, name)
+    mode = mode or next((candidate for candidate in MODES_BY_PRIORITY if candidate in counts), "live")
+    versions = {taken.version: taken for taken in studies.in_use(connection, name, mode)}
+    return Scope(study, mode, versions, {each: counts.get(each, 0) for each in MODES_BY_PRIORITY}, now_ms())
