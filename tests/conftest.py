@@ -1,7 +1,10 @@
+from random import Random
+
 import pytest
 from bench.postgres import postgres_server
 from hypothesis import HealthCheck, settings
 
+from earnest.participation import entering
 from support.lab import Lab
 
 settings.register_profile(
@@ -11,7 +14,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _no_outside_database(monkeypatch):
+def _repeatable(monkeypatch):
+    monkeypatch.setattr(entering, "SEEDS", Random(0))
     monkeypatch.delenv("EARNEST_DATABASE_URL", raising=False)
 
 

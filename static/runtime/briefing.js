@@ -3,6 +3,7 @@
 /** @import { Show } from "./screen.js" */
 import { words } from "./boot.js";
 import { actions, button, card, el, fill, pressed } from "./dom.js";
+import { leaveEarly } from "./ending.js";
 import { record } from "./log.js";
 import { Question } from "./question.js";
 
@@ -32,9 +33,13 @@ export async function readInstructions(show, pages, warning) {
  * @param {Show} show
  * @param {QuizItem[]} items
  * @param {InstructionPage[]} pages Where a mistake leads.
+ * @param {number} tries How many are left.
  */
-export async function passQuiz(show, items, pages) {
-  while (!(await takeQuiz(show, items, pages))) await readInstructions(show, pages, words.quiz.mistake);
+export async function passQuiz(show, items, pages, tries) {
+  for (let left = tries - 1; !(await takeQuiz(show, items, pages)); left--) {
+    if (left <= 0) return leaveEarly();
+    await readInstructions(show, pages, left === 1 ? words.quiz.last_try : words.quiz.mistake);
+  }
 }
 
 /**

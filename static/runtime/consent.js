@@ -1,7 +1,7 @@
 // From the consent page, which the server drew, to a token.
 import { call, Refusal } from "./api.js";
-import { boot } from "./boot.js";
-import { byId, pressed } from "./dom.js";
+import { boot, words } from "./boot.js";
+import { byId, el, fill, pressed } from "./dom.js";
 import { halt, showWaiting } from "./page.js";
 import { stopWith } from "./problems.js";
 import * as storage from "./storage.js";
@@ -15,7 +15,14 @@ export async function obtainToken() {
   if (held || !boot.open) return held;
 
   const [agree, decline] = [byId("agree"), byId("decline")];
-  for (const each of [agree, decline]) each.removeAttribute("disabled");
+  decline.removeAttribute("disabled");
+  const admit = () => {
+    const problem = deviceProblem();
+    agree.toggleAttribute("disabled", Boolean(problem));
+    byId("unsuitable")?.replaceChildren(problem ? el("p", { class: "note warn" }, problem) : "");
+  };
+  admit();
+  addEventListener("resize", admit);
   if ((await pressed(agree, decline)) === decline) {
     leave("declined");
     return null;
@@ -23,6 +30,16 @@ export async function obtainToken() {
   showWaiting("loading");
   // Another tab may have entered while this one showed the consent page.
   return storage.read("token") ?? enter();
+}
+
+/** What the server cannot tell from the browser's description of itself. */
+function deviceProblem() {
+  const { allow, min_width } = boot.devices;
+  // An iPad describes itself as a Mac.
+  if (!allow.includes("tablet") && /Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 1) {
+    return fill(words.problems.wrong_device.body, { choices: allow.map((kind) => words.devices[kind]).join(words.devices.or) });
+  }
+  return innerWidth < min_width && words.consent.too_narrow;
 }
 
 async function enter() {

@@ -1,24 +1,53 @@
 // The last page: the code, the bonus, the debrief and the way back, all together.
 /** @import { Ending } from "./types.js" */
-import { words } from "./boot.js";
-import { actions, button, card, el, fill, html } from "./dom.js";
-import { announce, halt } from "./page.js";
+import { call, Refusal } from "./api.js";
+import { boot, contact, words } from "./boot.js";
+import { actions, button, byId, card, el, fill, html, turnPage } from "./dom.js";
+import { drain } from "./log.js";
+import { announce, halt, showWaiting } from "./page.js";
+import * as storage from "./storage.js";
+
+/** @returns {Promise<Ending | null>} `null` when the server finds that the run is not over. */
+export async function finish() {
+  showWaiting("saving");
+  await drain();
+  try {
+    return (await call("finish", {})).ending;
+  } catch (error) {
+    if (error instanceof Refusal && error.code === "incomplete") return null;
+    throw error;
+  }
+}
+
+/** From inside a step, which then never goes on. If the server disagrees, the page resumes from what it has stored. */
+export async function leaveEarly() {
+  const ending = await finish();
+  if (ending) showEnding(ending);
+  else location.reload();
+  await new Promise(() => {});
+}
 
 /** @param {Ending} ending */
-export function showEnding({ code, bonus, debrief, return_url }) {
+export function showEnding({ status, code, bonus, debrief, return_url }) {
+  const { heading, body } = words.ending[status] ?? words.ending;
   const receipt = [
     code && codeBox(code),
     bonus && el("p", { class: "bonus" }, fill(words.ending.bonus, { bonus })),
     return_url && actions(el("a", { class: "button", href: return_url }, words.way_back)),
   ];
-  halt(
+  halt();
+  // Not through halt, since a withdrawal replaces an ending that is already showing.
+  turnPage(
+    byId("main"),
     card(
-      { heading: words.ending.heading, look: "ending" },
-      el("p", {}, words.ending.body),
+      { heading, look: "ending" },
+      el("p", {}, fill(body, { contact })),
       html(debrief),
       receipt.some(Boolean) && el("div", { class: "receipt" }, ...receipt),
     ),
   );
+  if (status === "withdrawn" || boot.preview) byId("withdraw").hidden = true;
+  if (boot.preview) storage.remove("token"); // so that the link can be tried again
 }
 
 /** @param {string} code */

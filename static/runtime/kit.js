@@ -39,7 +39,7 @@ export function makeKit(step, pictures, progress) {
     /** @param {InstructionPage[]} pages */
     instructions: (pages) => screen((show) => readInstructions(show, pages)),
     /** @param {InstructionPage[]} pages */
-    quiz: (pages) => screen((show) => passQuiz(show, step.words.quiz, pages)),
+    quiz: (pages) => screen((show) => passQuiz(show, step.words.quiz, pages, step.quiz.limit - step.quiz.tries)),
     /** @type {(show: Show, ...content: Child[]) => Promise<void>} */
     rest: takeBreak,
     /** @param {Child[]} reminder */

@@ -36,7 +36,7 @@ export const drain = () => outbox.drain();
 
 /**
  * Sends what earlier loads left behind, so that the server knows the next trial, then takes over the run.
- * @returns {Promise<{steps: Step[], ending: Ending | null}>}
+ * @returns {Promise<{steps: Step[], ending: Ending | null, can_withdraw: boolean}>}
  */
 export async function resume() {
   await drain();

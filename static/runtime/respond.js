@@ -59,7 +59,7 @@ function listen(options, signal, choose) {
     /** @param {KeyboardEvent} event */
     const onKey = (event) => {
       if (event.key?.toLowerCase() !== key?.toLowerCase()) return;
-      if (halted.aborted || event.altKey || event.ctrlKey || event.metaKey) return;
+      if (halted.aborted || event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
       event.preventDefault();
       if (!event.repeat) choose(choice, event, event.timeStamp);
     };

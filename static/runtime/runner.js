@@ -1,16 +1,17 @@
 // The page's entry point: consent, then each unfinished step as a jsPsych timeline, then the ending.
-/** @import { Ending, Step } from "./types.js" */
-import { authorise, call, Refusal } from "./api.js";
+/** @import { Step } from "./types.js" */
+import { authorise } from "./api.js";
 import { loadAssets } from "./assets.js";
 import { watchBehaviour } from "./behaviour.js";
 import { obtainToken } from "./consent.js";
 import { byId, el } from "./dom.js";
-import { showEnding } from "./ending.js";
+import { finish, showEnding } from "./ending.js";
 import { watchInput } from "./input.js";
 import { makeKit } from "./kit.js";
-import { drain, enterStep, record, recordError, resume } from "./log.js";
+import { enterStep, record, recordError, resume } from "./log.js";
 import { halted, show, showProgress, showWaiting } from "./page.js";
 import { stopFor, stopWith, warnOfError } from "./problems.js";
+import { offerWithdrawal } from "./withdrawal.js";
 
 // Past this, asking again for what the server is missing is plainly not helping.
 const MOST_ROUNDS = 3;
@@ -23,6 +24,7 @@ async function takePart() {
 
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const run = await resume();
+    offerWithdrawal(run.can_withdraw);
     if (!run.ending) await runSteps(run.steps);
     if (halted.aborted) return;
     const ending = run.ending ?? (await finish());
@@ -44,23 +46,16 @@ async function runSteps(steps) {
     enterStep(step.name);
     show(stage);
     progress(0);
-    await initJsPsych({ display_element: stage }).run(module.timeline(makeKit(step, pictures, progress)));
+    const kit = makeKit(step, pictures, progress);
+    const rest = step.break_before && !kit.resumed ? [kit.screen(kit.rest)] : [];
+    await initJsPsych({ display_element: stage }).run([...rest, ...module.timeline(kit)]);
     progress(1);
     record("end");
+    const ending = step.can_screen_out && !halted.aborted && (await finish());
+    if (ending) showEnding(ending);
+    if (halted.aborted) return;
   }
   enterStep(null);
-}
-
-/** @returns {Promise<Ending | null>} `null` when the server is missing an answer. */
-async function finish() {
-  showWaiting("saving");
-  await drain();
-  try {
-    return (await call("finish", {})).ending;
-  } catch (error) {
-    if (error instanceof Refusal && error.code === "incomplete") return null;
-    throw error;
-  }
 }
 
 /**

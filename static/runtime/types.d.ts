@@ -12,6 +12,8 @@ export interface Boot {
   scope: string;
   api: string;
   open: boolean;
+  preview: boolean;
+  devices: { allow: string[]; min_width: number };
   contact: string | null;
   words: Words;
 }
@@ -24,7 +26,10 @@ export interface Step<View = unknown> {
   view: View;
   words: Words;
   answered: number[];
-  quiz: { tries: number; passed: boolean };
+  condition: string;
+  break_before: boolean;
+  can_screen_out: boolean;
+  quiz: { tries: number; passed: boolean; limit: number };
   done: boolean;
   minutes: number;
   bonus: string | null;

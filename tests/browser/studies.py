@@ -25,6 +25,8 @@ STUDIES = {
     "required": f"{FORM}required = true\n",
     "both": FORM + FISHING,
     "one_place": f"[recruiting]\nplaces_per_condition = 1\n{FORM}",
+    "two_tries": f"{FISHING}quiz_tries = 2\nbreak_before = true\n",
+    "wide": f"[devices]\nmin_width = 800\n{FORM}",
     "mirrored": f'language = "ar"\ndirection = "rtl"\n{FISHING}',
 }
 

@@ -78,7 +78,7 @@ def test_f15_a_burst_fills_conditions_evenly_across_processes(tmp_path, database
         tickets = [json.loads(BOOT.search(client.get("/s/burst"))[1])["ticket"] for client in clients]
         with ThreadPoolExecutor(len(clients)) as pool:
             calls = [pool.submit(c.call, "enter", {"ticket": t}) for c, t in zip(clients, tickets, strict=True)]
-    assert sum("status 409" in str(call.exception()) for call in calls) == 10
+    assert sum(call.result().get("error") == "full" for call in calls) == 10
     people = export(study, database_url, tmp_path / "out")["participants"]
     assert Counter(people["condition"]) == dict.fromkeys("abcd", 25)
 

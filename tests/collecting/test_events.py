@@ -67,7 +67,7 @@ def test_f4_a_reload_resumes_with_the_same_plan_and_earnings(lab):
     visitor.send(visitor.event("reversal", data={"passed": True}, kind="quiz"), visitor.choice(1), visitor.choice(2))
     step = visitor.resume().steps["reversal"]
     assert step["view"] == view | {"points": view["rewards"][0][0] + view["rewards"][1][0]}
-    assert (step["answered"], step["quiz"], step["done"]) == ([1, 2], {"tries": 1, "passed": True}, False)
+    assert (step["answered"], step["quiz"], step["done"]) == ([1, 2], {"tries": 1, "passed": True, "limit": 5}, False)
     visitor.send(visitor.choice(3, after_ms=400_000), *(visitor.choice(trial) for trial in (4, 5, 6)))
     visitor.finish()
     visitor.resume()

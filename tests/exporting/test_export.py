@@ -18,7 +18,7 @@ task = "survey"
 instrument = "outlook"
 only = ["long"]
 {REVERSAL}
-when.long.trials = 40
+when.long = {{ trials = 40, block_length = 20 }}
 """
 
 

@@ -81,9 +81,9 @@ class Visitor:
     def play(self, *names, person=None):
         """Answer the named steps, or all, as a simulated person would."""
         person = person or Person("attentive", careless=False)
-        tasks = {step.name: step.task for step in self.lab.study.steps()}
         for name in names or self.steps:
-            acts = tasks[name].play(self.steps[name]["view"], person)
+            steps = self.lab.study.steps_by_condition.get(self.steps[name]["condition"]) or self.lab.study.steps()
+            acts = next(step.task for step in steps if step.name == name).play(self.steps[name]["view"], person)
             events = [self.event(name, act.trial, act.data, act.kind, act.page, act.ms) for act in acts]
             self.send(*events, self.event(name, kind="end"))
         return self

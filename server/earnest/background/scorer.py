@@ -4,8 +4,9 @@ import json
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from threading import Thread
 from typing import Any
 
 import pandas as pd
@@ -18,7 +19,7 @@ from earnest.screening.tidy import tidy
 from earnest.store import participants, scores, studies
 from earnest.store.database import Database, StoreError
 from earnest.store.opening import open_database
-from earnest.store.participants import COMPLETE, Participant
+from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
 from earnest.store.scores import Score
 from earnest.study.model import Study
 
@@ -45,17 +46,29 @@ class Scorer:
         self._cohorts: dict[tuple[str, str], _Cohort] = defaultdict(_Cohort)
 
     def work(self) -> int:
-        """One pass. Returns how many people were waiting."""
+        """One pass of both jobs. Returns how many people were waiting."""
+        waiting = self.score_waiting()
+        self.refresh_samples()
+        return waiting
+
+    def refresh_samples(self) -> int:
+        for (study, mode), cohort in list(self._cohorts.items()):
+            if cohort.outgrown and time.monotonic() >= cohort.refresh_after:
+                self._refresh(study, mode, cohort)
+        return 0
+
+    def score_waiting(self) -> int:
         with self._database.read() as connection:
             waiting = participants.unscored(connection, PEOPLE_PER_PASS)
         groups = defaultdict(list)
         for person in waiting:
             groups[person.study, person.mode].append(person)
-        for people in groups.values():
-            self._score_or_isolate(people)
-        for (study, mode), cohort in self._cohorts.items():
-            if cohort.outgrown and time.monotonic() >= cohort.refresh_after:
-                self._refresh(study, mode, cohort)
+        for key, people in groups.items():
+            self._forget([person for person in people if person.status == WITHDRAWN])
+            if staying := [person for person in people if person.status != WITHDRAWN]:
+                self._score_or_isolate(staying)
+            if any(person.status in (COMPLETE, WITHDRAWN) for person in people):
+                self._cohorts[key].outgrown = True
         return len(waiting)
 
     def _score_or_isolate(self, people: list[Participant]) -> None:
@@ -70,8 +83,12 @@ class Scorer:
                     self._score_or_isolate([person])
                 return
             log.exception("%s of %s could not be scored. Their events are safe.", people[0].pseudonym, people[0].study)
+            self._forget(people)
+
+    def _forget(self, people: list[Participant]) -> None:
+        if people:
             with self._database.write() as connection:
-                scores.save(connection, [], [], {people[0].id: people[0].changes})
+                scores.save(connection, [], [], {person.id: person.changes for person in people})
 
     def _score(self, people: list[Participant]) -> None:
         cohort = self._cohorts[people[0].study, people[0].mode]
@@ -81,18 +98,16 @@ class Scorer:
         tables = tidy(records)
         steps_done = [sum(run.done for run in record.runs) for record in records]
         self._save(versions, people, tables.responses, tables.measures, steps_done, cohort.sample)
-        cohort.outgrown |= any(person.status == COMPLETE for person in people)
 
     def _refresh(self, study: str, mode: str, cohort: _Cohort) -> None:
         """Learn the sample again, from stored scores and not from the log, and compare everyone with it."""
-        started = time.process_time()
+        started, cohort.outgrown = time.thread_time(), False
         with self._database.read() as connection:
             stored = scores.of_study(connection, study, mode)
             # Anyone with newer events is about to be scored anyway.
             everyone = participants.of_study(connection, study, mode)
             people = [person for person in everyone if person.id in stored and person.scored == person.changes]
             versions = studies.in_use(connection, study, mode)
-        cohort.outgrown = False
         if people:
             index = pd.Index([person.pseudonym for person in people])
             kept = [stored[person.id] for person in people]
@@ -101,7 +116,7 @@ class Scorer:
             finished = [person.status == COMPLETE for person in people]
             cohort.sample = Sample.fit(versions, responses.loc[finished], measures.loc[finished])
             self._save(versions, people, responses, measures, [score.steps_done for score in kept], cohort.sample)
-        cohort.refresh_after = time.monotonic() + (time.process_time() - started) / REFRESH_SHARE
+        cohort.refresh_after = time.monotonic() + (time.thread_time() - started) / REFRESH_SHARE
 
     def _save(
         self,
@@ -112,10 +127,10 @@ class Scorer:
         steps_done: Sequence[int],
         sample: Sample | None,
     ) -> None:
-        finished = pd.Series([person.status == COMPLETE for person in people], measures.index)
+        status = pd.Series([person.status for person in people], measures.index)
         # With no sample yet, the indices that need one stay empty until the refresh that follows.
         sample = sample or Sample.fit(versions, responses[:0], measures[:0])
-        verdicts = decisions.screen(versions, responses, measures, finished, sample)
+        verdicts = decisions.screen(versions, responses, measures, status, sample)
         numbers = verdicts.table.drop(columns=["included", "reasons", "review"])
         ids = [person.id for person in people]
         results = list(
@@ -140,16 +155,18 @@ def _json(table: pd.DataFrame) -> list[str]:
     return table.to_json(orient="records", lines=True, double_precision=15).splitlines()
 
 
-def run(database: Database) -> None:
-    scorer = Scorer(database)
+def _repeat(job: Callable[[], int]) -> None:
     while True:
         try:
-            if scorer.work() < PEOPLE_PER_PASS:
+            if job() < PEOPLE_PER_PASS:
                 time.sleep(REST_SECONDS)
-        except StoreError as error:
-            log.error("Scoring is paused. %s", error)
+        except Exception as error:
+            log.error("Scoring is paused. %s", error, exc_info=not isinstance(error, StoreError))
             time.sleep(2)
 
 
 if __name__ == "__main__":
-    run(open_database(accompany()))
+    scorer = Scorer(open_database(accompany()))
+    # Apart, so that comparing a large sample again never delays a newcomer's flags.
+    Thread(target=_repeat, args=[scorer.refresh_samples], daemon=True).start()
+    _repeat(scorer.score_waiting)

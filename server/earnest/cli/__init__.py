@@ -12,6 +12,7 @@ COMMANDS = {
     "init": "Start a study folder from a template.",
     "check": "Find every problem in a study, and advise on it.",
     "serve": "Put studies online, with live screening and the dashboard.",
+    "preview": "Print a link for trying a study, from any step or condition.",
     "sign-in": "Print a fresh link to the dashboard.",
     "simulate": "Play simulated people through a running study.",
     "export": "Write a study's data: everyone, and the clean sample.",

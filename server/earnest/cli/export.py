@@ -25,7 +25,7 @@ def export(study: Path, output: Path, mode: str, payments: Path | None, database
     say(f"Database: {store.name}")
     with progress("Exporting") as report:
         exported = exporting.export(store, name, mode, output, report)
-    people = counted(len(exported.people), f"{mode} participant", f"{mode} participants")
+    people = counted(len(exported.table), f"{mode} participant", f"{mode} participants")
     say(f"Wrote {people} to {output}; {exported.table['included'].sum():,} are in clean/. Start with report.html.")
     if payments:
         exporting.write_payments(payments, exported)

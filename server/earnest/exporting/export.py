@@ -16,13 +16,13 @@ from earnest.exporting.codebook import write_codebook
 from earnest.exporting.folder import replacing
 from earnest.exporting.layout import PAYMENTS, layout
 from earnest.exporting.report import report_html
-from earnest.participation.record import read_records
+from earnest.participation.record import Record, read_records
 from earnest.recruiting import payment
 from earnest.screening import decisions
 from earnest.screening.tidy import tidy
 from earnest.store import participants, studies
 from earnest.store.database import Database
-from earnest.store.participants import COMPLETE, Participant
+from earnest.store.participants import WITHDRAWN, Participant
 from earnest.study import catalogue
 from earnest.study.model import Study
 from earnest.tables.text import decode
@@ -34,6 +34,7 @@ EVENTS_PER_CHUNK = 40_000
 @dataclass
 class Exported:
     people: list[Participant]
+    """Those who withdrew too: they are in no table, but may be owed money."""
     table: pd.DataFrame
     """As participants.csv, indexed by participant."""
 
@@ -43,10 +44,14 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         # Who is included can depend on everyone, so the long tables wait on disk until that is known.
         chunks: list[Path] = []
         measures, responses = [], []
+        designs: list[dict[str, str]] = []
         with database.read() as connection:
-            versions, people = studies.in_use(connection, name, mode), participants.of_study(connection, name, mode)
+            versions, everyone = studies.in_use(connection, name, mode), participants.of_study(connection, name, mode)
+            people = [person for person in everyone if person.status != WITHDRAWN]
             for chunk in _chunks(people):
-                tables = tidy(read_records(connection, chunk))
+                records = read_records(connection, chunk)
+                designs += map(_design, records)
+                tables = tidy(records)
                 measures.append(tables.measures)
                 responses.append(tables.responses)
                 chunks.append(Path(spool, str(len(chunks))))
@@ -54,8 +59,9 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
                 report(sum(map(len, measures)), len(people))
 
         facts = _facts(people)
+        facts = facts.join(pd.DataFrame(designs, facts.index))
         answers, own = (pd.concat([facts[[]][:0], *parts]) for parts in (responses, measures))
-        verdicts = decisions.screen(versions, answers, own, facts["status"] == COMPLETE)
+        verdicts = decisions.screen(versions, answers, own, facts["status"])
         table = pd.concat([facts, verdicts.table], axis=1)
         table["bonus_status"] = list(map(payment.bonus_status, people, table["included"]))
 
@@ -64,19 +70,30 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         wide = {file: frame.rename_axis("participant").reset_index() for file, frame in wide.items()}
         _write_tables(staging, files, wide, chunks, table.index[table["included"]])
         write_codebook(staging / "codebook.csv", files)
-        (staging / "report.html").write_text(report_html(versions, mode, table, verdicts.flags), "utf-8")
+        (staging / "report.html").write_text(report_html(versions, mode, table, verdicts.flags, len(everyone)), "utf-8")
         _write_versions(staging, versions)
-    return Exported(people, table)
+    return Exported(everyone, table)
 
 
 def write_payments(path: Path, exported: Exported) -> None:
     """The only file that links pseudonyms to platform IDs."""
-    ids = [
-        (person.platform_id if person.platform_id != person.ticket else None, person.platform_details.get("session_id"))
-        for person in exported.people
+    people, included = exported.people, exported.table["included"].to_dict()
+    rows = [
+        {
+            "participant": person.pseudonym,
+            "platform_id": person.platform_id if person.platform_id != person.ticket else None,
+            "submission_id": person.platform_details.get("session_id"),
+            "included": included.get(person.pseudonym, False),
+            "bonus_status": payment.bonus_status(person, included.get(person.pseudonym, False)),
+        }
+        for person in people
     ]
-    table = exported.table.join(pd.DataFrame(ids, exported.table.index, ["platform_id", "submission_id"]))
-    write_table(path, table.rename_axis("participant").reset_index(), PAYMENTS)
+    write_table(path, pd.DataFrame(rows).join(_facts(people).reset_index(drop=True)), PAYMENTS)
+
+
+def _design(record: Record) -> dict[str, str]:
+    levels = record.study.settings.levels_by_condition()[record.person.condition]
+    return {**levels, "step_order": " ".join(run.step.name for run in record.runs)}
 
 
 def _chunks(people: Sequence[Participant]) -> list[list[Participant]]:
@@ -105,7 +122,7 @@ def _facts(people: Sequence[Participant]) -> pd.DataFrame:
         }
         for person in people
     ]
-    names = [*catalogue.RUN, *catalogue.RECORD, "pay", "bonus", "currency"]
+    names = [*catalogue.RUN, *(catalogue.RECORD.keys() - {"step_order"}), "pay", "bonus", "currency"]
     return pd.DataFrame(shown, pd.Index([person.pseudonym for person in people], dtype="str"), names)
 
 

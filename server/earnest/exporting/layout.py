@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from earnest.columns import Column, Columns
 from earnest.screening.tidy import TRIAL_CONTEXT
 from earnest.study import catalogue
-from earnest.study.model import Study, measure_columns
+from earnest.study.model import Study, factor_columns, measure_columns
 
 INTERACTIONS: Columns = {
     "step": Column("The step in which the event happened", "text"),
@@ -45,7 +45,7 @@ def layout(versions: Sequence[Study]) -> dict[str, Columns]:
     who, steps = {**catalogue.PARTICIPANT, **catalogue.RUN}, [step for study in versions for step in study.steps()]
     first = {"n_events": catalogue.RECORD["n_events"], **catalogue.DECISIONS, **catalogue.PAYMENT}
     files: dict[str, dict[str, Column]] = {
-        "participants": {**who, **first, **measure_columns(versions), **catalogue.RECORD},
+        "participants": {**who, **factor_columns(versions), **first, **measure_columns(versions), **catalogue.RECORD},
         "responses": who,
     }
     for step in steps:

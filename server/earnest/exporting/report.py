@@ -13,7 +13,9 @@ from earnest.store.participants import COMPLETE
 from earnest.study.model import Study, measure_columns, rules_in_force
 
 
-def report_html(versions: Sequence[Study], mode: str, table: pd.DataFrame, flags: Sequence[Flag]) -> str:
+def report_html(
+    versions: Sequence[Study], mode: str, table: pd.DataFrame, flags: Sequence[Flag], consented: int
+) -> str:
     finishers = set(table.index[table["status"] == COMPLETE])
     described = measure_columns(versions)
     remaining, rules = set(finishers), []
@@ -29,7 +31,8 @@ def report_html(versions: Sequence[Study], mode: str, table: pd.DataFrame, flags
         study=study,
         mode=mode,
         versions=versions,
-        started=len(table),
+        started=consented,
+        early={**table["status"].value_counts().to_dict(), "withdrawn": consented - len(table)},
         finished=len(finishers),
         included=int(table["included"].sum()),
         to_review=int((table["included"] & (table["review"] != "")).sum()),

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from itsdangerous import BadData, URLSafeTimedSerializer
 
 from earnest.participation.refusal import RefusalError
-from earnest.store.participants import MODES, Mode
+from earnest.store.participants import Mode
 
 TICKET_SECONDS = 24 * 3600
+TEST_MODES: tuple[Mode, ...] = ("preview", "simulated")
 
 
 class Ticket(NamedTuple):
@@ -19,7 +20,12 @@ class Ticket(NamedTuple):
     platform: str
     platform_id: str
     details: dict[str, str]
-    seed: int | None
+    device: str
+    browser: str
+    seed: int | None = None
+    condition: str | None = None
+    first_step: str | None = None
+    """These three are chosen by the link of a test run."""
 
 
 class Token(NamedTuple):
@@ -40,7 +46,7 @@ class Credentials:
         return self.digest("key", study, mode)
 
     def mode_of_key(self, study: str, key: str) -> Mode:
-        for mode in MODES:
+        for mode in TEST_MODES:
             if _same(key, self.key(study, mode)):
                 return mode
         raise RefusalError("bad_key")

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from earnest.store import events, participants, studies
 from earnest.store.database import Connection
 from earnest.store.events import Event
-from earnest.store.participants import PageLoad, Participant
+from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, SCREENED_OUT, PageLoad, Participant
 from earnest.study.model import Step, Study
 from earnest.task import Answer
 
@@ -23,10 +23,24 @@ class StepRun:
     """The answer that counts for each trial, in the order of the trials."""
     sources: dict[int, Event] = field(default_factory=dict)
     quiz_results: list[bool] = field(default_factory=list)
+    break_ends: list[int] = field(default_factory=list)
 
     @property
     def done(self) -> bool:
         return self.step.task.is_done(self.schedule, self.answers)
+
+    @property
+    def failed_quiz(self) -> bool:
+        tries = self.step.settings.quiz_tries
+        return self.quiz_results[:tries] == [False] * tries
+
+    def gaps(self) -> dict[int, int]:
+        """For each trial but the first, the time since the previous answer or the end of a break."""
+        times = [self.sources[trial].at for trial in self.answers]
+        return {
+            trial: now - max([before, *(end for end in self.break_ends if end <= now)])
+            for trial, before, now in zip(list(self.answers)[1:], times, times[1:], strict=False)
+        }
 
     def bonus(self) -> int:
         terms = self.step.bonus
@@ -35,6 +49,8 @@ class StepRun:
     def take(self, event: Event) -> None:
         if event.kind == "quiz":
             self.quiz_results.append(json.loads(event.data).get("passed") is True)
+        elif event.kind == "screen" and json.loads(event.data).get("screen") == "break":
+            self.break_ends.append(event.at)
         elif event.kind == "trial" and event.trial is not None and event.trial not in self.answers:
             try:
                 answer = self.step.task.answer_model.model_validate_json(event.data)
@@ -52,6 +68,17 @@ class Record:
     events: list[Event]
     """Up to the finish, in the order of their commits."""
     loads: list[PageLoad] = field(default_factory=list)
+
+    def outcome(self) -> str:
+        """The status that the stored events call for."""
+        for run in self.runs:
+            if run.failed_quiz:
+                return FAILED_QUIZ
+            if not run.done:
+                return PARTIAL
+            if run.step.task.screens_out(run.schedule, run.answers):
+                return SCREENED_OUT
+        return COMPLETE
 
 
 def read_records(connection: Connection, people: Sequence[Participant]) -> list[Record]:

@@ -6,6 +6,7 @@ REFUSALS = {
     "unknown_token": (401, "The token is not one that this server gave out."),
     "bad_ticket": (403, "The page is too old, or its ticket is not genuine. Open the link again."),
     "bad_key": (403, "The key in this link is not genuine."),
+    "borrowed_token": (403, "Only the browser in which someone consented can withdraw their data."),
     "limit": (403, "This participant has reached a limit on events or page loads."),
     "full": (409, "The study has no places left."),
     "incomplete": (409, "Some answers have not been stored yet."),

@@ -1,4 +1,4 @@
-"""Resuming and finishing."""
+"""Resuming, finishing and withdrawing."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from earnest.recruiting.platform import Completion
 from earnest.recruiting.platforms import PLATFORMS
 from earnest.store import participants
 from earnest.store.database import Connection, Database
-from earnest.store.participants import COMPLETE, PARTIAL, Participant
+from earnest.store.participants import COMPLETE, PARTIAL, SCREENED_OUT, Participant
 from earnest.study.model import Study
 
 MAX_LOADS = 1000
@@ -22,37 +22,55 @@ def resume(database: Database, credentials: Credentials, token: Token, device: D
     """Start a page load, and tell it where the person is."""
     with database.write() as connection:
         participants.start_load(connection, token.participant_id, token.borrowed, device.model_dump(), MAX_LOADS + 1)
-    with database.read() as connection:
-        record = _record(connection, token)
+    record = _concluded(database, token)
     person = record.person
+    state = {"load": person.load, "version": person.version, "can_withdraw": token.borrowed is None}
     if person.status != PARTIAL:
-        return {"load": person.load, "steps": [], "ending": _ending(person, record.study, credentials)}
+        return {**state, "steps": [], "ending": _ending(person, record.study, credentials)}
     if person.load > MAX_LOADS:
         raise RefusalError("limit")
-    steps = [_step(run, record.study) for run in record.runs]
-    return {"load": person.load, "version": person.version, "steps": steps, "ending": None}
+    return {**state, "steps": [_step(run, record) for run in record.runs], "ending": None}
 
 
 def finish(database: Database, credentials: Credentials, token: Token) -> dict[str, Any]:
-    """Seal the record and fix the bonus, if every step is stored. Only then is the code given."""
+    record = _concluded(database, token)
+    if record.person.status == PARTIAL:
+        raise RefusalError("incomplete")
+    return {"ending": _ending(record.person, record.study, credentials)}
+
+
+def withdraw(database: Database, credentials: Credentials, token: Token) -> dict[str, Any]:
+    if token.borrowed:
+        raise RefusalError("borrowed_token")
+    with database.write() as connection:
+        participants.withdraw(connection, token.participant_id)
+    return finish(database, credentials, token)
+
+
+def _concluded(database: Database, token: Token) -> Record:
+    """The record, sealed if the stored events end the run. A finisher's bonus is fixed in the same commit."""
     with database.read() as connection:
-        record = _record(connection, token)
-    person = record.person
-    if person.status == PARTIAL:
-        if not all(run.done for run in record.runs):
-            raise RefusalError("incomplete")
+        record = read_records(connection, [_person(connection, token)])[0]
+    if record.person.status == PARTIAL and (outcome := record.outcome()) != PARTIAL:
         bonus, currency = sum(run.bonus() for run in record.runs), record.study.settings.pay.currency
         with database.write() as connection:
-            participants.seal(connection, person.id, COMPLETE, record.events[-1].id, bonus, currency)
-            person = _person(connection, token)
-    return {"ending": _ending(person, record.study, credentials)}
+            if (
+                participants.seal(connection, token.participant_id, outcome, record.events[-1].id)
+                and outcome == COMPLETE
+            ):
+                participants.enter_bonus(connection, token.participant_id, bonus, currency)
+            record.person = _person(connection, token)
+    return record
 
 
 def _completion(person: Participant, study: Study, credentials: Credentials) -> Completion:
+    platform = PLATFORMS[person.platform]
+    if person.bonus is None:  # never finished
+        return Completion(None, platform.way_out())
     if person.mode != "live":
         return TEST_RUN
-    code, return_url = PLATFORMS[person.platform].completion(study.settings.recruiting)
-    return Completion(code or credentials.digest("code", person.pseudonym)[:8].upper(), return_url)
+    code, return_url = platform.completion(study.settings.recruiting)
+    return Completion(code or credentials.digest("code", str(person.id))[:8].upper(), return_url)
 
 
 def _person(connection: Connection, token: Token) -> Participant:
@@ -62,19 +80,18 @@ def _person(connection: Connection, token: Token) -> Participant:
     return person
 
 
-def _record(connection: Connection, token: Token) -> Record:
-    return read_records(connection, [_person(connection, token)])[0]
-
-
-def _step(run: StepRun, study: Study) -> dict[str, Any]:
-    step = run.step
+def _step(run: StepRun, record: Record) -> dict[str, Any]:
+    step, study = run.step, record.study
     return {
         "name": step.name,
         "task": step.kind,
+        "condition": record.person.condition,
+        "break_before": step.settings.break_before,
+        "can_screen_out": step.task.can_screen_out(),
         "view": step.task.view(run.schedule, run.answers),
         "words": step.words,
         "answered": list(run.answers),
-        "quiz": {"tries": len(run.quiz_results), "passed": any(run.quiz_results)},
+        "quiz": {"tries": len(run.quiz_results), "passed": any(run.quiz_results), "limit": step.settings.quiz_tries},
         "done": run.done,
         "minutes": step.task.minutes(),
         "bonus": study.money(minor_units(step.bonus.max)) if step.bonus else None,
@@ -85,6 +102,6 @@ def _ending(person: Participant, study: Study, credentials: Credentials) -> dict
     return {
         "status": person.status,
         **_completion(person, study, credentials)._asdict(),
-        "bonus": study.money(person.bonus or 0) if study.most_bonus() else None,
-        "debrief": study.debrief,
+        "bonus": study.money(person.bonus) if person.bonus is not None and study.most_bonus() else None,
+        "debrief": study.debrief if person.status != SCREENED_OUT else "",
     }

@@ -1,11 +1,11 @@
 """The two decisions about money. Neither changes an amount: that was fixed at the finish."""
 
-from earnest.store.participants import COMPLETE, Participant
+from earnest.store.participants import Participant
 
 
 def is_owed_pay(person: Participant) -> bool:
-    """Screening has no say in this."""
-    return person.mode == "live" and person.status == COMPLETE
+    """Everyone who finished, which is when a bonus is entered. Neither screening nor withdrawing changes it."""
+    return person.mode == "live" and person.bonus is not None
 
 
 def bonus_status(person: Participant, included: bool) -> str:

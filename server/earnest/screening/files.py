@@ -25,9 +25,9 @@ def screen_table(table: Table, study: Study) -> tuple[pd.DataFrame, Columns]:
     if not questionnaires:
         raise UserError(f"The study '{study.name}' has no questionnaire, so there is nothing to screen.")
     responses = _responses(table, questionnaires)
-    finished = pd.Series(_finished(table), responses.index, dtype=bool)
-    measures = own_measures(responses, _given(table, study), finished)
-    verdicts = decisions.screen([study], responses, measures, finished)
+    status = pd.Series(_statuses(table), responses.index, dtype="str")
+    measures = own_measures(responses, _given(table, study), status == COMPLETE)
+    verdicts = decisions.screen([study], responses, measures, status)
     scores = {name: column for found in questionnaires for name, column in found.score_columns().items()}
     return _result(verdicts, {**scores, **catalogue.QUESTIONNAIRE_INDICES})
 
@@ -46,7 +46,7 @@ def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
     key = ["participant", *(name for name in task.trial_key if name in trials)]
     _refuse_repeats(table, trials[key], "this person's trial appears twice. Keep one row for each trial.")
     measures = task.measure(trials)
-    return _result(decisions.decide(measures, pd.Series(True, measures.index), task.rules()), task.measures())
+    return _result(decisions.decide(measures, pd.Series(COMPLETE, measures.index), task.rules()), task.measures())
 
 
 def _responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.DataFrame:
@@ -63,15 +63,15 @@ def _responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.Data
     return pd.DataFrame(columns, pd.Index(people, name="participant"))
 
 
-def _finished(table: Table) -> list[bool]:
+def _statuses(table: Table) -> list[str]:
     if "status" not in table:
-        return [True] * len(table)
-    finished = (table.text("status").str.lower() == COMPLETE).tolist()
-    known = table.text("status").str.lower().isin(catalogue.STATUSES)
-    if not any(finished) and not known.all():
+        return [COMPLETE] * len(table)
+    statuses = table.text("status").str.lower()
+    known = statuses.isin(list(catalogue.STATUSES))
+    if not (statuses == COMPLETE).any() and not known.all():
         problem = f"no row has the status '{COMPLETE}', which marks the finishers. Recode this column, or remove it."
         table.refuse(int(known.argmin()), "status", problem)
-    return finished
+    return statuses.tolist()
 
 
 def _given(table: Table, study: Study) -> list[tuple[Questionnaire, ...]]:

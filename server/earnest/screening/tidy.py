@@ -21,7 +21,9 @@ from earnest.task import Row
 
 TRIAL_CONTEXT: Columns = {
     "load": Column("The page load in which the answer was given; above 1 after a reload", "integer"),
-    "gap_ms": Column("Time since the step's previous trial was answered, by the browser's clock", unit="ms"),
+    "gap_ms": Column(
+        "Time since the step's previous trial was answered, or since a break, by the browser's clock", unit="ms"
+    ),
     "focus_lost": Column("1 if the window lost focus or was hidden during the trial", "flag"),
 }
 
@@ -98,8 +100,7 @@ def _error_text(data: str) -> str:
 def _trial_table(step: Step, runs: dict[str, StepRun], interactions: pd.DataFrame) -> pd.DataFrame:
     names, rows, sources, gaps = [], [], [], []
     for name, run in runs.items():
-        times = [run.sources[trial].at for trial in run.answers]
-        gap_before = dict(zip(list(run.answers)[1:], map(int.__sub__, times[1:], times), strict=True))
+        gap_before = run.gaps()
         for trial, row in step.task.rows(run.schedule, run.answers):
             names.append(name)
             rows.append(row)

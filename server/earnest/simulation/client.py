@@ -15,7 +15,7 @@ RETRY_SECONDS = 120
 class Client:
     # Built on http.client, since a heavier client would take the processor from a server on the same machine.
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, user_agent: str = "") -> None:
         try:
             parts = urlsplit(url)
             kind = {"http": HTTPConnection, "https": HTTPSConnection}[parts.scheme]
@@ -24,7 +24,7 @@ class Client:
             raise UserError(f"'{url}' is not a server's address. Give one like http://127.0.0.1:8000.") from None
         self.url = url
         self.prefix = parts.path.partition("/s/")[0].rstrip("/")
-        self.token = ""
+        self.token, self._user_agent = "", user_agent
 
     def get(self, path: str, patience: float = RETRY_SECONDS) -> str:
         return self._request("GET", path, None, patience).decode(errors="replace")
@@ -36,7 +36,11 @@ class Client:
         self._connection.close()
 
     def _request(self, method: str, path: str, body: bytes | None, patience: float) -> bytes:
-        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.token}"}
+        headers = {
+            "Content-Type": "application/json",
+            "Authorization": f"Bearer {self.token}",
+            "User-Agent": self._user_agent,
+        }
         deadline, pause = time.monotonic() + patience, 0.05
         while True:
             try:
@@ -47,7 +51,7 @@ class Client:
                 self._connection.close()
                 failure = str(error)
             else:
-                if response.status == 200:
+                if response.status in (200, 409):  # a 409 is an answer: full, or not finished yet
                     return content
                 failure = f"status {response.status}"
                 if response.status < 500 and response.status != 429:

@@ -40,22 +40,29 @@ class Visit:
     def make(self, target: Target) -> None:
         credentials = target.credentials
         query = urlencode({"key": credentials.key(target.study, "simulated"), "seed": self.person.seed})
-        with closing(Client(target.url)) as client:
+        touch = self.person.device == "touch"
+        with closing(Client(target.url, "earnest-simulation" + " Mobile" * touch)) as client:
             boot = BOOT.search(client.get(f"/s/{quote(target.study)}?{query}"))
             if boot is None:
                 raise UserError(f"{target.url} does not show earnest's page for '{target.study}'.")
             client.token = client.call("enter", {"ticket": json.loads(boot[1])["ticket"]})["token"]
-            touch = self.person.device == "touch"
             width, height = (390, 844) if touch else (1440, 900)
             state = client.call("resume", {"device": {"width": width, "height": height, "touch": touch}})
+            gates = {step["name"] for step in state["steps"] if step["can_screen_out"]}
             waiting: list[dict[str, Any]] = []
             for event in self._events(target, credentials.read_token(client.token).participant_id, state):
                 waiting.append(event)
-                if len(waiting) == target.batch:
+                at_gate = event["kind"] == "end" and event["step"] in gates
+                if at_gate or len(waiting) == target.batch:
                     self._send(client, waiting)
+                if at_gate and "ending" in client.call("finish", {}):
+                    return
             if waiting:
                 self._send(client, waiting)
-            client.call("finish", {})
+            if "ending" not in client.call("finish", {}):
+                raise UserError(
+                    f"The server does not accept {self.participant} as finished: a task's player is at fault."
+                )
 
     def _send(self, client: Client, waiting: list[dict[str, Any]]) -> None:
         client.call("events", {"events": waiting})

@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Select, case, func, select
 
 from earnest.store.database import Connection
-from earnest.store.participants import COMPLETE, Participant, get
+from earnest.store.participants import COMPLETE, PARTIAL, Participant, get
 from earnest.store.schema import flags, participants, scores
 
-State = Literal["included", "review", "excluded", "unscored", "active", "dropped"]
+State = Literal["included", "review", "excluded", "unscored", "active", "dropped", "left"]
 """Everyone is in exactly one. People to `review` are in the clean data too; the `unscored` have finished."""
 JUDGED: tuple[State, ...] = ("included", "review", "excluded")
 
@@ -58,6 +58,7 @@ def _within(cohort: Cohort) -> ColumnElement[bool]:
 def _state(cohort: Cohort) -> ColumnElement[State]:
     asks_review = select(flags.c.action).where(flags.c.participant_id == _person.id, flags.c.action == "review")
     return case(
+        (_person.status.not_in([PARTIAL, COMPLETE]), "left"),
         (_person.status != COMPLETE, case((_person.last_seen_at < cohort.silent_before, "dropped"), else_="active")),
         (~_judged, "unscored"),
         (~scores.c.included, "excluded"),

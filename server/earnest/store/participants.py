@@ -11,6 +11,7 @@ from earnest.store.schema import ledger, now_ms, page_loads, participants, plans
 Mode = Literal["live", "preview", "simulated"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 PARTIAL, COMPLETE = "partial", "complete"
+SCREENED_OUT, FAILED_QUIZ, WITHDRAWN = "screened_out", "failed_quiz", "withdrawn"
 
 
 class Participant(NamedTuple):
@@ -22,6 +23,8 @@ class Participant(NamedTuple):
     platform: str
     platform_id: str
     platform_details: dict[str, str]
+    device: str
+    browser: str
     ticket: str
     condition: str
     status: str
@@ -126,11 +129,21 @@ def loads(connection: Connection, ids: Sequence[int]) -> list[PageLoad]:
     return [PageLoad(*row) for row in connection.execute(query)]
 
 
-def seal(connection: Connection, participant_id: int, status: str, last_event: int, bonus: int, currency: str) -> None:
-    """The one place where a run ends. Only the first call has any effect, so a bonus is entered once."""
+def seal(connection: Connection, participant_id: int, status: str, last_event: int) -> bool:
+    """The one place where a run ends. Only the first call has any effect, and returns true."""
     person = participants.c
     running = update(participants).where(person.id == participant_id, person.status == PARTIAL)
     ended = running.values(status=status, finished_at=now_ms(), sealed_at_event=last_event, changes=person.changes + 1)
-    if connection.execute(ended).rowcount:
-        entry = {"participant_id": participant_id, "entry": "bonus", "amount": bonus, "currency": currency}
-        connection.execute(insert(ledger), {**entry, "at": now_ms()})
+    return bool(connection.execute(ended).rowcount)
+
+
+def enter_bonus(connection: Connection, participant_id: int, amount: int, currency: str) -> None:
+    entry = {"participant_id": participant_id, "entry": "bonus", "amount": amount, "currency": currency}
+    connection.execute(insert(ledger), {**entry, "at": now_ms()})
+
+
+def withdraw(connection: Connection, participant_id: int) -> None:
+    """Possible during a run and after it. What was earned stays in the ledger."""
+    seal(connection, participant_id, WITHDRAWN, 0)
+    chosen = update(participants).where(participants.c.id == participant_id)
+    connection.execute(chosen.values(status=WITHDRAWN, changes=participants.c.changes + 1))

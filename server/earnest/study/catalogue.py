@@ -5,10 +5,16 @@ from earnest.study.rules import Rule
 
 PARTICIPANT: Columns = {"participant": Column("The person's pseudonym", "text", scoring="required")}
 
-STATUSES = ("complete", "partial")
+# Each status but `complete` is a reason not to be included.
+STATUSES = {
+    "complete": "",
+    "partial": "Did not finish.",
+    "screened_out": "Did not meet the study's criteria.",
+    "failed_quiz": "Did not pass the quiz on the instructions.",
+}
 
 RUN: Columns = {
-    "status": Column("complete, or partial for someone who has not finished", "text"),
+    "status": Column("complete; partial for someone who has not finished; screened_out; or failed_quiz", "text"),
     "condition": Column("The assigned condition", "text"),
 }
 
@@ -16,6 +22,9 @@ RECORD: Columns = {
     "n_events": Column("Events that the person's browser sent", "integer"),
     "version": Column("The version of the study that the person took", "text"),
     "platform": Column("Where the person came from", "text"),
+    "device": Column("desktop, tablet or phone, as the browser described itself at consent", "text"),
+    "browser": Column("The browser's family at consent", "text"),
+    "step_order": Column("The person's steps, in the order planned", "text"),
     "started_at": Column("When the person consented, in UTC", "text"),
     "finished_at": Column("When the person finished, in UTC", "text"),
 }

@@ -7,9 +7,10 @@ from typing import Any
 
 from earnest.errors import UserError, suggestion
 from earnest.study import catalogue, wording
+from earnest.study.design import NO_CONDITION
 from earnest.study.files import LIBRARY, StudyFiles
-from earnest.study.model import NO_CONDITION, Step, Study, measure_columns
-from earnest.study.settings import StepSettings, StudySettings
+from earnest.study.model import Step, Study, measure_columns
+from earnest.study.settings import Design, StepSettings, StudySettings
 from earnest.task import task_folder, task_names, task_type
 
 TABLE_NAMES = {"participants", "responses", "interactions", "codebook"}
@@ -34,8 +35,11 @@ def study_name(folder: Path) -> str:
 def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: str | None = None) -> Study:
     data = files.toml("study.toml")
     settings = None if data is None else files.parse(StudySettings, data)
-    raw_steps, raw_conditions = (_listed(data, key) for key in ("steps", "conditions"))
-    conditions = [str(condition) for condition in raw_conditions] or [NO_CONDITION]
+    # Steps and design are read from the raw file, so that a mistake elsewhere hides none of their problems.
+    raw = data or {}
+    raw_steps = raw["steps"][:200] if isinstance(raw.get("steps"), list) else []
+    design = files.parse(Design, {key: raw[key] for key in raw.keys() & Design.model_fields}) or Design()
+    conditions = {name: {name, *levels.values()} for name, levels in design.levels_by_condition().items()}
     words = _read_words(files)
     steps = _read_steps(raw_steps, conditions, words, files)
     consent, debrief = files.text("consent.md") or "", files.text("debrief.md") or ""
@@ -43,7 +47,6 @@ def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: st
         files.report("Write what people are asked to agree to, in Markdown.", file="consent.md", gap=True)
     if data is not None and "contact" not in data:
         files.report('Say whom participants can write to, as in contact = "you@example.org".', "contact", gap=True)
-    _report_repeats(conditions, "'{}' is listed twice.", files, "conditions")
 
     study = None
     if settings is not None:
@@ -59,12 +62,6 @@ def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: st
     return study
 
 
-def _listed(data: dict[str, Any] | None, key: str) -> list[Any]:
-    """Read from the raw file, so that a mistake elsewhere hides none of the steps' problems."""
-    value = (data or {}).get(key)
-    return value[:200] if isinstance(value, list) else []
-
-
 def _read_words(files: StudyFiles) -> wording.Words:
     own = files.toml(wording.FILE) or {}
     defaults = {"pages": wording.default_words(LIBRARY)}
@@ -73,7 +70,7 @@ def _read_words(files: StudyFiles) -> wording.Words:
 
 
 def _read_steps(
-    raw_steps: list[Any], conditions: list[str], words: wording.Words, files: StudyFiles
+    raw_steps: list[Any], conditions: dict[str, set[str]], words: wording.Words, files: StudyFiles
 ) -> dict[str, list[Step]]:
     steps: dict[str, list[Step]] = {condition: [] for condition in conditions}
     for number, raw in enumerate(raw_steps):
@@ -86,17 +83,22 @@ def _read_steps(
         if common.task not in task_names():
             files.report(f"There is no task '{common.task}'. {suggestion(common.task, task_names())}", "task")
             continue
+        labels = set().union(*conditions.values()) - {NO_CONDITION}
         for key, named in (("only", common.only or []), ("when", list(common.when))):
-            for unknown in (condition for condition in named if condition not in steps):
-                files.report(f"There is no condition '{unknown}'. {suggestion(unknown, filter(None, steps))}", key)
+            for unknown in (label for label in named if label not in labels):
+                files.report(f"There is no condition '{unknown}'. {suggestion(unknown, labels)}", key)
         settings = {key: value for key, value in raw.items() if key not in StepSettings.model_fields}
-        usual = _read_step(common, settings, None, words, files)
-        for condition in (c for c in steps if usual and (common.only is None or c in common.only)):
-            step = usual
-            if usual and condition in common.when:
-                files.location = ("steps", number, "when", condition)
-                step = _read_step(common, settings | common.when[condition], usual.name, words, files)
-            steps[condition] += [step] if step else []
+        if (usual := _read_step(common, settings, None, words, files)) is None:
+            continue
+        variants: dict[tuple[str, ...], Step | None] = {(): usual}
+        for condition, own_labels in conditions.items():
+            changes = tuple(label for label in common.when if label in own_labels)
+            if changes not in variants:
+                files.location = ("steps", number, "when", changes[-1])
+                changed = {key: value for label in changes for key, value in common.when[label].items()}
+                variants[changes] = _read_step(common, settings | changed, usual.name, words, files)
+            if (step := variants[changes]) and (common.only is None or own_labels & set(common.only)):
+                steps[condition].append(step)
     files.location = ()
     return steps
 
@@ -113,13 +115,13 @@ def _read_step(
     if common.bonus and not task.has_points():
         files.report(f"A {common.task} step has no points to pay for. Remove the bonus.", "bonus")
     task.prepare(name, files)
-    return Step(name, common.task, task, common.bonus, wording.rendered(words[common.task]))
+    return Step(name, common.task, task, common, wording.rendered(words[common.task]))
 
 
 def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
     all_read = not files.problems
     fixed = [*catalogue.PARTICIPANT, *catalogue.RUN, *catalogue.RECORD, *catalogue.DECISIONS, *catalogue.PAYMENT]
-    fixed += [*catalogue.QUESTIONNAIRE_INDICES, *catalogue.BEHAVIOUR]
+    fixed += [*catalogue.QUESTIONNAIRE_INDICES, *catalogue.BEHAVIOUR, *study.settings.factors]
     for condition, steps in study.steps_by_condition.items():
         if all_read and n_steps and not steps:
             files.report(f"The condition '{condition}' has no steps. Check each step's 'only'.", "conditions")
@@ -130,6 +132,11 @@ def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
         _report_repeats(
             columns, "Two columns would be named '{}'. Rename a scale or give a step an id.", files, "steps"
         )
+    names = {step.name for step in study.steps()}
+    grouped = [name for group in study.settings.counterbalance for name in group]
+    _report_repeats(grouped, "'{}' is listed twice. Put a step in one group only.", files, "counterbalance")
+    for unknown in (name for name in grouped if all_read and name not in names):
+        files.report(f"There is no step '{unknown}'. {suggestion(unknown, names)}", "counterbalance")
     measures = measure_columns([study])
     for number, rule in enumerate(study.settings.rules):
         if all_read and rule.measure not in measures:

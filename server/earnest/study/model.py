@@ -8,11 +8,9 @@ from earnest.money import minor_units, money_text
 from earnest.study import catalogue
 from earnest.study.questionnaire import Questionnaire
 from earnest.study.rules import Rule
-from earnest.study.settings import Bonus, StudySettings
+from earnest.study.settings import Bonus, StepSettings, StudySettings
 from earnest.study.wording import Words
 from earnest.task import AnyTask
-
-NO_CONDITION = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +18,12 @@ class Step:
     name: str
     kind: str
     task: AnyTask
-    bonus: Bonus | None
+    settings: StepSettings
     words: Words
+
+    @property
+    def bonus(self) -> Bonus | None:
+        return self.settings.bonus
 
     def task_columns(self) -> dict[str, Column]:
         return {f"{self.name}_{name}": column for name, column in self.task.measures().items()}
@@ -70,6 +72,12 @@ class Study:
 
     def money(self, minor: int) -> str:
         return money_text(minor, self.settings.pay.currency)
+
+
+def factor_columns(versions: Sequence[Study]) -> Columns:
+    return {
+        name: Column(f"The person's level of {name}", "text") for study in versions for name in study.settings.factors
+    }
 
 
 def measure_columns(versions: Sequence[Study]) -> Columns:

@@ -1,11 +1,14 @@
 """The tables of `study.toml`."""
 
+import math
+from collections import Counter
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from earnest.money import Currency, minor_units
+from earnest.study.design import MAX_CONDITIONS, crossed
 from earnest.study.rules import Rule
 from earnest.study.section import Name, Section, Text
 
@@ -18,6 +21,9 @@ def _whole_minor_units(amount: Decimal) -> Decimal:
 
 Amount = Annotated[Decimal, Field(ge=0, le=10_000), AfterValidator(_whole_minor_units)]
 Level = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,39}$")]
+Levels = Annotated[list[Level], Field(min_length=1, max_length=MAX_CONDITIONS)]
+DeviceKind = Literal["desktop", "tablet", "phone"]
+Browser = Literal["chrome", "edge", "firefox", "opera", "safari", "samsung", "other"]
 Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
 Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{6,64}$")]
 
@@ -57,22 +63,57 @@ class Recruiting(Section):
         return [secret for secret in (self.prolific and self.prolific.completion_code, self.return_url) if secret]
 
 
+class Devices(Section):
+    allow: list[DeviceKind] = Field(
+        ["desktop", "tablet", "phone"], min_length=1, description="The devices that can enter."
+    )
+    refuse_browsers: list[Browser] = Field(
+        [], description="Any of chrome, edge, firefox, opera, safari, samsung and other."
+    )
+    min_width: int = Field(0, ge=0, le=4000, description="The narrowest window that can enter, in CSS pixels.")
+
+
+class Design(Section):
+    conditions: list[Level] = Field([], max_length=MAX_CONDITIONS, description="Each person gets the least filled one.")
+    factors: dict[Name, Levels] = Field(
+        {}, description="`[factors]`: instead of `conditions`, lists of levels to cross."
+    )
+
+    @model_validator(mode="after")
+    def _one_sound_design(self) -> Self:
+        levels = [level for levels in (self.conditions, *self.factors.values()) for level in levels]
+        if self.conditions and self.factors:
+            raise ValueError("Give 'conditions' or 'factors', not both")
+        if repeated := [level for level, count in Counter(levels).items() if count > 1]:
+            raise ValueError(f"'{repeated[0]}' is listed twice. Give each condition or level a name of its own")
+        if math.prod(map(len, self.factors.values())) > MAX_CONDITIONS:
+            raise ValueError(f"The factors cross into more than {MAX_CONDITIONS} conditions. Use fewer levels")
+        return self
+
+    def levels_by_condition(self) -> dict[str, dict[str, str]]:
+        return {name: {} for name in self.conditions} if self.conditions else crossed(self.factors)
+
+
 class StepSettings(Section):
     """What any step takes. Its other keys are its task's settings."""
 
     task: str = Field(description="The kind of step.")
     id: Name | None = Field(None, description="The step's name; by default its instrument, else its task.")
-    only: list[Level] | None = Field(None, min_length=1, description="The conditions that get this step.")
-    when: dict[Level, dict[str, Any]] = Field({}, description="`[steps.when.<condition>]`: settings that differ there.")
+    only: list[str] | None = Field(None, min_length=1, description="The conditions, or levels, that get this step.")
+    when: dict[str, dict[str, Any]] = Field({}, description="`when.<condition or level>`: settings that differ there.")
+    break_before: bool = Field(False, description="Offer a break before the step.")
+    quiz_tries: int = Field(5, ge=2, description="After failing the quiz this often, a person is thanked and leaves.")
     bonus: Bonus | None = Field(None, description="Pay for the step's points.")
 
 
-class StudySettings(Section):
+class StudySettings(Design):
     title: Text = Field(description="What participants see as the study's name.")
     contact: Text | None = Field(None, description="Whom participants write to, usually an email address.")
     language: Text = Field("en", description="The language of the pages, as a code such as `de`.")
     direction: Literal["ltr", "rtl"] = Field("ltr", description="`rtl` for right-to-left languages.")
-    conditions: list[Level] = Field([], max_length=200, description="Each person gets the least filled one.")
+    counterbalance: list[list[str]] = Field([], description="Groups of steps that swap places, by a Latin square.")
+    series: Name | None = Field(None, description="Studies that share this give each person the same pseudonym.")
+    devices: Devices = Field(default_factory=Devices, description="`[devices]`: what people can take part on.")
     pay: Pay = Field(default_factory=Pay, description="`[pay]`: the currency and the base pay.")
     recruiting: Recruiting = Field(default_factory=Recruiting, description="`[recruiting]`: who can enter.")
     rules: list[Rule] = Field([], description="`[[rules]]`: these replace the default rules on the same measure.")

@@ -44,6 +44,12 @@ def finish() -> Response:
     return _reply(running.finish(shared.database, shared.credentials, _token()))
 
 
+@blueprint.post("/withdraw")
+def withdraw() -> Response:
+    shared = services()
+    return _reply(running.withdraw(shared.database, shared.credentials, _token()))
+
+
 def _token() -> Token:
     return uploads.bearer_token(request.environ, services())
 

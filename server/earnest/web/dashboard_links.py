@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from earnest.participation.credentials import Credentials
+from earnest.participation.entering import preview_query
 from earnest.recruiting import prolific
 from earnest.study.model import Study
 
@@ -12,4 +13,4 @@ def study_links(study: Study, url: str, credentials: Credentials) -> dict[str, s
     links = {"Participant link": link} if recruiting.takes_open_link else {}
     if recruiting.prolific:
         links["Link for Prolific"] = f"{link}?{prolific.LINK_QUERY}"
-    return links | {"Try it, uncounted": f"{link}?key={credentials.key(study.name, 'preview')}"}
+    return links | {"Try it, uncounted": f"{link}?{preview_query(study, credentials)}"}

@@ -20,7 +20,7 @@ RECENT_FINISHERS = 20
 SELECTIONS: dict[str, tuple[State, ...]] = {
     "arrived": get_args(State),
     "active": ("active",),
-    "dropped": ("dropped",),
+    "dropped": ("dropped", "left"),
     "finished": (*JUDGED, "unscored"),
     "included": ("included", "review"),
     "excluded": ("excluded",),

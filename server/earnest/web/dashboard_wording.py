@@ -8,6 +8,7 @@ GROUPS = {
     "arrived": "Arrived",
     "active": "In progress",
     "dropped": "Dropped out",
+    "left": "Left early",
     "finished": "Finished",
     "included": "Included",
     "excluded": "Excluded",

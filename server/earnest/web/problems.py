@@ -1,9 +1,13 @@
 """Every failure becomes an honest status code, with JSON for the runner or a page for a person."""
 
+import re
+
 from flask import Blueprint, current_app, g, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from earnest.errors import UserError
+from earnest.participation.devices import UnsuitableError
 from earnest.participation.refusal import RefusalError
 from earnest.recruiting import prolific
 from earnest.recruiting.platform import BadLinkError
@@ -26,6 +30,17 @@ def bad_link(_error: BadLinkError) -> ResponseReturnValue:
     return _explain("bad_link", ""), 400
 
 
+@blueprint.app_errorhandler(UnsuitableError)
+def unsuitable(error: UnsuitableError) -> ResponseReturnValue:
+    names = g.study.words["devices"]
+    return _explain(error.problem, "", choices=names["or"].join(names[choice] for choice in error.choices)), 403
+
+
+@blueprint.app_errorhandler(UserError)
+def mistaken(error: UserError) -> ResponseReturnValue:
+    return _explain("mistake", str(error), message=str(error)), 400
+
+
 @blueprint.app_errorhandler(StoreError)
 def not_stored(error: StoreError) -> ResponseReturnValue:
     current_app.logger.error("%s", error)
@@ -39,7 +54,7 @@ def http_error(error: HTTPException) -> ResponseReturnValue:
     return _explain(code, error.description or ""), status
 
 
-def _explain(code: str, message: str) -> dict[str, str] | str:
+def _explain(code: str, message: str, /, **blanks: str) -> dict[str, str] | str:
     if request.path.startswith("/api/"):
         return {"error": code, "message": message}
     if in_admin(request.path):
@@ -55,5 +70,6 @@ def _explain(code: str, message: str) -> dict[str, str] | str:
         contact=study.settings.contact if study else None,
         return_url=prolific.way_out() if study and study.settings.recruiting.prolific else None,
         words=words,
-        **problem,
+        heading=problem["heading"],
+        body=re.sub(r"\{(\w+)\}", lambda blank: blanks.get(blank[1], blank[0]), problem["body"]),
     )
