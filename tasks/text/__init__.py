@@ -1,0 +1,100 @@
+"""Free answers to prompts, with how each was written: typed, pasted or put in some other way."""
+
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from earnest.columns import Column, Columns
+from earnest.study.section import Text
+from earnest.task import Answer, Device, Milliseconds, Row, Task
+
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+DEFAULT_PROMPT = "Think of something that you did in the past week. What happened, and how did you feel about it?"
+
+
+class Writing(Answer):
+    text: str
+    rt_ms: Milliseconds
+    first_key_ms: Milliseconds | None = None
+    typing_ms: Milliseconds | None = None
+    keys: Count = 0
+    deletions: Count = 0
+    deleted_characters: Count = 0
+    pastes: Count = 0
+    pasted_characters: Count = 0
+    typed_characters: Count = 0
+    composed_characters: Count = 0
+    inserted_characters: Count = 0
+    scripted_characters: Count = 0
+    device: Device = "other"
+
+
+class FreeText(Task[None, Writing]):
+    answer_model = Writing
+    timed = False
+
+    prompts: list[Text] = Field(
+        [DEFAULT_PROMPT], min_length=1, max_length=100, description="What people write about, one to a page."
+    )
+    max_characters: int = Field(2000, ge=1, le=20_000, description="The longest answer. People see this limit.")
+    required: bool = Field(False, description="Whether an answer is needed. Otherwise a blank is pointed out once.")
+    minutes_each: float = Field(1.5, gt=0, le=120, description="How long one answer is expected to take.")
+
+    def minutes(self) -> float:
+        return len(self.prompts) * self.minutes_each
+
+    def schedule(self, rng: Random, rank: int) -> None:
+        return None
+
+    def view(self, schedule: None, answers: Mapping[int, Writing]) -> dict[str, Any]:
+        return {"prompts": self.prompts, "max_characters": self.max_characters, "required": self.required}
+
+    def accepts(self, schedule: None, trial: int, answer: Writing) -> bool:
+        fits = int(self.required) <= len(answer.text) <= self.max_characters
+        return fits and trial <= len(self.prompts)
+
+    def is_done(self, schedule: None, answers: Mapping[int, Writing]) -> bool:
+        return len(answers) == len(self.prompts)
+
+    def columns(self) -> Columns:
+        def count(description: str) -> Column:
+            return Column(description, "integer", scoring="optional")
+
+        return {
+            "trial": count("The prompt's number, from 1"),
+            "prompt": Column("What the person was asked", "text", free_text=True),
+            "text": Column("The answer, as it was written", "text", scoring="required", free_text=True),
+            "rt_ms": Column("Time from the prompt appearing to handing in the answer", unit="ms"),
+            "first_key_ms": Column("Time from the prompt appearing to the first edit", unit="ms", scoring="optional"),
+            "typing_ms": Column("Time from the first edit to the last", unit="ms", scoring="optional"),
+            "keys": count("Key presses in the box, without auto-repeat"),
+            "deletions": count("Edits that deleted text"),
+            "deleted_characters": count("Characters deleted or written over"),
+            "pastes": count("Times that text was pasted or dropped into the box"),
+            "pasted_characters": count("Characters pasted or dropped"),
+            "typed_characters": count("Characters that each came from a key press"),
+            "composed_characters": count("Characters from an input method, as for Chinese, or a phone's keyboard"),
+            "inserted_characters": count("Characters from dictation, autofill, a suggestion or an emoji picker"),
+            "scripted_characters": count("Characters that a script or a browser extension put in"),
+            "device": Column("What the answer was handed in with", "text"),
+        }
+
+    def rows(self, schedule: None, answers: Mapping[int, Writing]) -> Iterator[tuple[int, Row]]:
+        for trial, answer in answers.items():
+            yield trial, {"trial": trial, "prompt": self.prompts[trial - 1], **vars(answer)}
+
+    def measures(self) -> Columns:
+        return {
+            "n_answers": Column("Answers handed in, blank ones included", "integer"),
+            "n_blank": Column("Answers left blank", "integer"),
+            "characters": Column("Mean length of an answer, in characters"),
+            "words": Column("Mean length of an answer, in words set apart by spaces"),
+            "first_key_ms": Column("Median time from a prompt appearing to the first edit", unit="ms"),
+            "typing_speed": Column("Typed characters a second, in the fastest answer with 20 or more of them"),
+            "deletions": Column("Edits that deleted text", "integer"),
+            "pastes": Column("Times that text was pasted or dropped", "integer"),
+            "pasted_share": Column("Share of all the characters put in that were pasted or dropped"),
+        }
