@@ -28,7 +28,7 @@ export class Slider {
   #reading;
 
   /**
-   * @param {string} text
+   * @param {string | Node} text
    * @param {SliderOptions} options
    */
   constructor(text, { labels, min = 0, max = 100, step = 1, start = null, describe = String }) {

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from earnest.columns import Columns
 from earnest.errors import UserError
+from earnest.measures.arrays import Floats
 from earnest.screening import decisions
-from earnest.screening.questionnaires import own_measures
+from earnest.screening.questionnaires import follow_ups, own_measures
 from earnest.store.participants import COMPLETE
 from earnest.study import catalogue
 from earnest.study.model import Study
-from earnest.study.questionnaire import Questionnaire
+from earnest.study.questionnaire import Item, Questionnaire
 from earnest.tables.table import Table
 from earnest.task import AnyTask, task_type
 
@@ -44,23 +46,41 @@ def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
     trials = table.typed({**catalogue.PARTICIPANT, **task.columns()})
     table.text("participant", required=True)
     key = ["participant", *(name for name in task.trial_key if name in trials)]
-    _refuse_repeats(table, trials[key], "this person's trial appears twice. Keep one row for each trial.")
+    if task.trial_key[-1] in trials:
+        _refuse_repeats(table, trials[key], "this person's trial appears twice. Keep one row for each trial.")
     measures = task.measure(trials)
     return _result(decisions.decide(measures, pd.Series(COMPLETE, measures.index), task.rules()), task.measures())
 
 
 def _responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.DataFrame:
-    items = {item.column: item for found in questionnaires for item in (*found.items, *found.checks)}
-    table.require(["participant", *items])
+    items = [item for found in questionnaires for item in (*found.items, *found.checks)]
+    table.require(["participant", *(name for item in items for name in item.answer_columns)])
     people = table.text("participant", required=True)
     _refuse_repeats(table, people.to_frame("participant"), "this person appears twice. Keep one row for each person.")
-    columns = {
-        name: table.numbers(name, codes=item.values, labels=dict(zip(item.options, item.values, strict=True)))
-        for name, item in items.items()
-    }
-    times = (name for found in questionnaires for name in found.response_columns() if name not in items)
-    columns |= {name: table.numbers(name) for name in times if name in table}
-    return pd.DataFrame(columns, pd.Index(people, name="participant"))
+    columns = {name: _answers(table, name, item) for item in items for name in item.answer_columns}
+    others = [name for found in questionnaires for name in found.response_columns() if name not in columns]
+    columns |= {name: table.numbers(name) for name in others if name in table}
+    responses = pd.DataFrame(columns, pd.Index(people, name="participant"))
+    for found in questionnaires:
+        for item, (_, ruled_out) in follow_ups(responses, found).items():
+            if item.otherwise is not None and item.column in responses:
+                responses[item.column] = responses[item.column].mask(ruled_out, item.otherwise)
+    return responses
+
+
+def _answers(table: Table, name: str, item: Item) -> Floats:
+    if item.kind == "multiple":
+        return table.numbers(name, codes=(0, 1), labels={"true": 1, "false": 0})
+    unasked = [] if item.otherwise is None else [item.otherwise]
+    declined = {"Prefer not to say": np.nan} if item.prefer_not else {}
+    if not item.numeric:
+        labels = declined | {label: item.values[at] for label, at in item.positions.items()}
+        return table.numbers(name, codes=dict.fromkeys([*item.values, *unasked]), labels=labels)
+    numbers, (lowest, highest) = table.numbers(name, labels=declined), item.values
+    if (outside := ((numbers < lowest) | (numbers > highest)) & ~np.isin(numbers, unasked)).any():
+        problem = f"{numbers[outside][0]:g} is not from {lowest:g} to {highest:g}. Correct it or empty the cell."
+        table.refuse(int(outside.argmax()), name, problem)
+    return numbers
 
 
 def _statuses(table: Table) -> list[str]:

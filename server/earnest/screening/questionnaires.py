@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from earnest.measures import consistency
 from earnest.measures.arrays import Floats, ratio
 from earnest.study.questionnaire import Item, Questionnaire, Scale
+
+Mask = NDArray[np.bool_]
 
 
 def own_measures(
@@ -37,6 +40,26 @@ def keyed(responses: pd.DataFrame, items: Sequence[Item]) -> Floats:
     return np.where([item.reversed for item in items], ends - answers, answers)
 
 
+def follow_ups(responses: pd.DataFrame, questionnaire: Questionnaire) -> dict[Item, tuple[Mask, Mask]]:
+    """For each follow-up, who was asked it and whose answers ruled it out. After a blank, neither holds."""
+    found: dict[Item, tuple[Mask, Mask]] = {}
+    for item in questionnaire.questions.values():
+        if (after := item.after) is None:
+            continue
+        parent = questionnaire.questions[after.column]
+        answers = values(responses, parent.answer_columns)
+        if parent.kind == "multiple":
+            met = (answers[:, after.options] == 1).any(1)
+        elif parent.numeric:
+            below, above = np.array([after.below, after.above], float)
+            met = (answers[:, 0] < below) | (answers[:, 0] > above)
+        else:
+            met = np.isin(answers[:, 0], [parent.values[at] for at in after.options])
+        asked, ruled_out = found.get(parent, (np.True_, np.False_))
+        found[item] = asked & met, ruled_out | (asked & ~met & np.isfinite(answers).any(1))
+    return found
+
+
 def _measure(responses: pd.DataFrame, questionnaires: Sequence[Questionnaire], finished: np.ndarray) -> pd.DataFrame:
     measures = {scale.column: _score(responses, scale) for found in questionnaires for scale in found.scales}
     if checks := [check for found in questionnaires for check in found.checks]:
@@ -59,18 +82,29 @@ def _measure(responses: pd.DataFrame, questionnaires: Sequence[Questionnaire], f
 
 
 def _score(responses: pd.DataFrame, scale: Scale) -> Floats:
-    answers = keyed(responses, scale.items)
-    count = np.isfinite(answers).sum(1)
-    return np.where(count >= scale.least_answers, np.nansum(answers, 1) * ratio(len(scale.items), count), np.nan)
+    if scale.subscales:
+        terms = np.column_stack([_score(responses, subscale) for subscale in scale.subscales])
+    elif scale.points:
+        answers = values(responses, (item.column for item in scale.items))
+        terms = answers.copy()
+        for at, item in enumerate(scale.items):
+            for value, points in scale.recoding(item).items():
+                terms[answers[:, at] == value, at] = points
+    else:
+        terms = keyed(responses, scale.items)
+    count = np.isfinite(terms).sum(1)
+    total = ratio(np.nansum(terms, 1) * terms.shape[1], count) * scale.multiply
+    return np.where(count >= scale.least_answers, total, np.nan)
 
 
 def _page_times(responses: pd.DataFrame, questionnaire: Questionnaire) -> list[tuple[Floats, Floats]]:
     """Seconds and number of items for each page, from the finest times that the table has."""
-    name, items = questionnaire.name, (*questionnaire.items, *questionnaire.checks)
+    name, items = questionnaire.name, questionnaire.questions.values()
     pages = [f"{name}_page{page}" for page in range(1, questionnaire.n_pages + 1)]
     if any(f"{page}_seconds" in responses for page in pages):
         return [tuple(values(responses, [f"{page}_seconds", f"{page}_items"]).T) for page in pages]
-    count = np.full(len(responses), float(len(items)))
+    count = np.full(len(responses), float(sum(not item.after for item in items)))
+    count += sum(asked for asked, _ in follow_ups(responses, questionnaire).values())
     if f"{name}_seconds" in responses:
         return [(values(responses, [f"{name}_seconds"])[:, 0], count)]
     if any(f"{item.column}_ms" in responses for item in items):

@@ -32,7 +32,9 @@ def _on_checks(study: Study) -> Iterator[str]:
     for text, count in Counter(check.text for check in checks).items():
         if count > 1:
             yield f"The check '{text}' appears {count} times, which gives it away. Use different ones."
-    for check in checks:
+    if checks and all(check.instructed for check in checks):
+        yield "All of the checks are instructed, and careless people rarely fail those. Add infrequency items."
+    for check in (check for check in checks if not check.instructed):
         if not {check.values[0], check.values[-1]} & set(check.accepted):
             yield f"{check.column} accepts neither end of its scale. That suits an instructed item only."
         if len(check.options) % 2:

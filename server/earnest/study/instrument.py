@@ -1,62 +1,82 @@
-"""An instrument: the scoring key in `instruments/<name>.toml` and the wording in `instruments/<name>.txt`."""
+"""The format of an instrument's scoring key, `instruments/<name>.toml`."""
 
-import re
-from typing import Self
-
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from earnest.errors import suggestion
+from earnest.study.criteria import Answers, ItemAnswers
 from earnest.study.files import LIBRARY, StudyFiles
+from earnest.study.questionnaire import Kind
 from earnest.study.section import Name, Section, Text
 
-NUMBERED_LINE = re.compile(r"^[^\S\n]*(\d{1,4})[.):\t][^\S\n]*(?=\S)", re.MULTILINE)
+MOST_OPTIONS = 300
+
+
+class Format(Section):
+    """How a question is answered. The key's top level sets it for all items, and an item or a part can differ."""
+
+    kind: Kind = Field("rating", description="`rating`, `choice` (of one), `multiple`, `number` or `slider`.")
+    options: list[Text] = Field(
+        [], max_length=MOST_OPTIONS, description="The labels of the answers in the order shown, or along a slider."
+    )
+    values: list[float] | None = Field(None, description="The value of each option. Otherwise 1, 2, 3 and so on.")
+    exclusive: list[Text] = Field([], description="Options of a multiple choice that rule out the others.")
+    min: float | None = Field(None, description="The lowest number. A slider's is 0 unless you set it.")
+    max: float | None = Field(None, description="The highest number. A slider's is 100 unless you set it.")
+    step: float = Field(1, gt=0, description="The distance between the numbers that can be given.")
+    prefer_not: bool = Field(False, description="Whether 'Prefer not to say' is offered.")
+
+    def under(self, shared: "Format") -> "Format":
+        """This format, with what it leaves out taken from the shared one if that is of the same kind."""
+        own = {name: getattr(self, name) for name in self.model_fields_set & Format.model_fields.keys()}
+        alike = own.get("kind", shared.kind) == shared.kind
+        return (shared if alike else Format(prefer_not=shared.prefer_not)).model_copy(update=own)
+
+
+class Variant(Format):
+    otherwise: float | None = Field(None, description="A follow-up's value when an earlier answer rules it out.")
+
+
+class ItemKey(Variant):
+    name: Name | None = Field(None, description="Stands for the item's number in its column's name.")
+    after: ItemAnswers | None = Field(None, description="Makes this a follow-up, asked only after these answers.")
+
+
+class PartKey(Variant):
+    after: Answers | None = Field(None, description="Ask this part only after these answers to the item itself.")
 
 
 class ScaleKey(Section):
-    items: list[int] = Field(min_length=1, description="The numbers of the items that are summed.")
+    items: list[int] | None = Field(None, min_length=1, description="The items that are summed. Otherwise all.")
+    part: Name | None = Field(None, description="Sum this part of each item.")
+    of: list[Name] = Field([], description="Sum these earlier scales instead of items.")
+    points: list[float] | None = Field(
+        None, description="What each option counts, instead of its value. A reversed item takes them backwards."
+    )
+    multiply: float = Field(1, gt=0, description="The sum is multiplied by this.")
     cutoff: float | None = Field(None, description="The published screening cut-off.")
     prorate: int | None = Field(
         None, ge=1, description="With at least this many answers, missing items take the mean of the others."
     )
 
 
-class ItemKey(Section):
-    values: list[float] | None = Field(None, description="This item's own values, one for each option.")
-
-
-class Instrument(Section):
+class Instrument(Format):
     title: Text = Field(description="The instrument's name, for the codebook. Participants do not see it.")
     items: int = Field(ge=1, le=1000, description="How many items it has.")
-    options: list[Text] = Field(min_length=2, description="The labels of the answers, in the order shown.")
-    values: list[float] = Field(description="The value of each option.")
     reversed: list[int] = Field([], description="Items scored as lowest + highest - value.")
-    scales: dict[Name, ScaleKey] = Field({}, description="`[scales.<name>]`: a score to compute.")
     item: dict[int, ItemKey] = Field({}, description="`[item.<number>]`: what is special about one item.")
+    parts: dict[Name, PartKey] = Field(
+        {}, max_length=10, description="`[parts.<name>]`: a question that is asked about every item."
+    )
+    scales: dict[Name, ScaleKey] = Field({}, description="`[scales.<name>]`: a score to compute.")
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        lists = {"reversed": self.reversed, "item": list(self.item)}
-        lists |= {f"scales.{name}.items": scale.items for name, scale in self.scales.items()}
-        found = [
-            f"{key} must list items from 1 to {self.items}, each once, but it has {number}"
-            for key, numbers in lists.items()
-            for number in sorted(set(numbers))
-            if not 1 <= number <= self.items or numbers.count(number) > 1
-        ]
-        value_lists = {"values": self.values} | {f"item.{n}.values": key.values for n, key in self.item.items()}
-        found += [
-            f"{key} has {len(values)} entries for {len(self.options)} options; give one for each"
-            for key, values in value_lists.items()
-            if values is not None and len(values) != len(self.options)
-        ]
-        if len(set(self.options)) < len(self.options):
-            found.append("options has the same label twice; make each one different")
-        if found:
-            raise ValueError(". ".join(found))
-        return self
+    @property
+    def only_parts(self) -> bool:
+        """Whether the items are mere headings for their parts."""
+        return bool(self.parts) and not self.options and self.kind == "rating"
 
 
-def read_key(name: str, files: StudyFiles) -> Instrument | None:
+def read_key(name: str, files: StudyFiles) -> tuple[Instrument, str] | None:
+    """The key, and the name of its file."""
     own = f"instruments/{name}.toml"
     file = own if files.find(own) is not None else files.borrow(own)
     if file is None:
@@ -64,21 +84,5 @@ def read_key(name: str, files: StudyFiles) -> Instrument | None:
         files.report(f"Write {own}, or name a key from the library. {suggestion(name, library)}", "instrument")
         return None
     data = files.toml(file)
-    return None if data is None else files.parse(Instrument, data, file=file)
-
-
-def read_wording(name: str, items: int, files: StudyFiles) -> tuple[str, list[str]]:
-    """The prompt and the items' text; empty where the wording is missing or does not match the key."""
-    file = f"instruments/{name}.txt"
-    remedy = f"Write the prompt, then the {items} items on lines that start with '1.', '2.' and so on."
-    text = files.text(file)
-    if text is None:
-        files.report(f"The wording is missing. {remedy}", file=file, gap=True)
-        return "", [""] * items
-    prompt, *parts = NUMBERED_LINE.split("\n".join(text.splitlines()))
-    numbers = [int(number) for number in parts[::2]]
-    if numbers != list(range(1, items + 1)):
-        found = f"items numbered {', '.join(map(str, numbers))}" if numbers else "no numbered items"
-        files.report(f"The key has {items} items, but this file has {found}. {remedy}", file=file, gap=True)
-        return "", [""] * items
-    return prompt.strip(), [" ".join(part.split()) for part in parts[1::2]]
+    key = None if data is None else files.parse(Instrument, data, file=file)
+    return None if key is None else (key, file)
