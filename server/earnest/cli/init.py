@@ -1,5 +1,6 @@
 import shlex
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -24,7 +25,14 @@ def init(folder: Path, template: str) -> None:
         raise UserError(
             f"{folder} already exists and is not empty. Choose a new folder, so that nothing is overwritten."
         )
+    folder.mkdir(parents=True, exist_ok=True)
+    for shared in TEMPLATES.glob("*.md"):
+        shutil.copyfile(shared, folder / shared.name)
     shutil.copytree(TEMPLATES / template, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    (folder / "instruments").mkdir(exist_ok=True)
+    lines = (folder / "study.toml").read_text("utf-8").splitlines()
+    for note in takewhile(lambda line: line.startswith("#"), lines):
+        say(note.lstrip("# "))
     typed = shlex.quote(str(folder))
     say(f"Made a study in {folder}. Edit study.toml and consent.md, then:\n")
     say(f"  earnest check {typed}\n  earnest serve {typed}")

@@ -1,0 +1,42 @@
+import re
+
+import pandas as pd
+import pytest
+
+from earnest.study.loading import load_study
+from earnest.task import task_names
+from support.commands import earnest, export, serving
+
+TRIALS = {"reversal": 90, "two_step": 201, "iat": 200, "dots": 210}
+
+
+def test_the_battery_gives_every_trial_and_score_repeats_the_exports_measures(tmp_path):
+    study, database = tmp_path / "battery", tmp_path / "earnest.db"
+    earnest("init", study, "--template", "battery")
+    assert {step.name for step in load_study(study).steps()} == task_names()
+    with serving(study, database=database) as server:
+        earnest("simulate", study, "--url", server.url, "-n", 12, "--seed", 1, "--database", database)
+    data = export(study, database, tmp_path / "out", "--mode", "simulated")
+    people = data["participants"].set_index("participant")
+    assert (people["status"] == "complete").sum() == 12
+    for task in task_names():
+        counts = data[task].groupby("participant").size()
+        assert len(counts) == 12
+        assert task not in TRIALS or set(counts) == {TRIALS[task]}
+    assert set(data["beads"].groupby("participant")["round"].nunique()) == {12}
+
+    for task in (*TRIALS, "beads", "text"):
+        earnest("score", task, data.folder / "all" / f"{task}.csv", "-o", tmp_path / "scored.csv")
+        scored = pd.read_csv(tmp_path / "scored.csv", index_col=0).drop(columns=["included", "reasons", "review"])
+        scored = scored.add_prefix(f"{task}_")
+        pd.testing.assert_frame_equal(scored, people.loc[scored.index, scored.columns], check_dtype=False, atol=1e-5)
+
+
+@pytest.mark.parametrize("template", ["zorowitz", "yeung", "beads", "boldt", "fox"])
+def test_a_papers_template_lacks_only_the_wording_that_it_asks_for(tmp_path, template):
+    printed = earnest("init", tmp_path / "study", "--template", template)
+    study = load_study(tmp_path / "study", keys_only=True)
+    wanted = {found.name for found in study.questionnaires()} - {"demographics"}
+    report = earnest("check", tmp_path / "study", fails=bool(wanted))
+    assert set(re.findall(r"^  - (\S+):", report, re.MULTILINE)) == {f"instruments/{name}.txt" for name in wanted}
+    assert all(name in printed for name in wanted)
