@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from earnest.participation.refusal import RefusalError
+from earnest.store.events import NewRow
 from earnest.study.section import place
 
 MAX_BODY_BYTES = 2**20
@@ -60,9 +61,9 @@ class NewEvent(Message):
     data: dict[str, Any] = Field(default_factory=dict)
     page: dict[Behaviour, Count] = Field(default_factory=dict)
 
-    def row(self) -> dict[str, Any]:
-        data = to_json(self.data, inf_nan_mode="null").decode()
-        return {**self.__dict__, "data": data, "page": to_json(self.page).decode()}
+    def row(self) -> NewRow:
+        data, page = to_json(self.data, inf_nan_mode="null").decode(), to_json(self.page).decode()
+        return self.load, self.seq, self.kind, self.step, self.trial, self.at, data, page
 
 
 class Upload(Message):

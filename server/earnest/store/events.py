@@ -4,12 +4,14 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from queue import SimpleQueue
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from pydantic_core import to_json
+from sqlalchemy import bindparam, func, select, update
 
-from earnest.store.database import Connection, Database, StoreError, insert_into
+from earnest.store.database import Connection, Database, StoreError
 from earnest.store.schema import events, now_ms, participants
 
 MAX_EVENTS_PER_PERSON = 50_000
@@ -38,10 +40,14 @@ def read(connection: Connection, ids: Sequence[int]) -> dict[int, list[Event]]:
     return found
 
 
+NewRow = tuple[int, int, str, str | None, int | None, int, str, str]
+"""An event as it arrives: the fields of `Event` from `load` on."""
+
+
 @dataclass
 class _Upload:
     participant_id: int
-    rows: list[dict[str, Any]]
+    rows: list[NewRow]
     outcome: int | Refusal | Exception = "unknown_token"
     settled: threading.Lock = field(default_factory=threading.Lock)
 
@@ -60,17 +66,26 @@ _count_events = (
     )
 )
 
+_recount_events = (
+    update(participants)
+    .where(_ids)
+    .values(n_events=select(func.count()).where(events.c.participant_id == _person.id).scalar_subquery())
+)
+_ROWS_AT_ONCE = 2000  # SQLite takes 32,766 parameters
+_NEW_COLUMNS = ("received_at", *Event._fields[1:])
+_SQLITE_ROW = f"({','.join('?' * len(_NEW_COLUMNS))})"
+_POSTGRES_ROWS = "SELECT {} FROM jsonb_array_elements(%s::jsonb) AS r".format(
+    ", ".join(f"(r->>{at})::{events.c[name].type}" for at, name in enumerate(_NEW_COLUMNS))
+)
+
 
 class EventLog:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: SimpleQueue[_Upload] = SimpleQueue()
-        with database.read() as connection:
-            new_only = insert_into(events, connection).on_conflict_do_nothing()
-        self._insert = new_only.returning(events.c.participant_id, events.c.kind)
         threading.Thread(target=self._write_forever, name="event-log", daemon=True).start()
 
-    def append(self, participant_id: int, rows: list[dict[str, Any]]) -> int | Refusal:
+    def append(self, participant_id: int, rows: list[NewRow]) -> int | Refusal:
         """Returns the person's newest page load once the rows are on disk, or why none of them was stored."""
         upload = _Upload(participant_id, rows)
         upload.settled.acquire()
@@ -96,22 +111,43 @@ class EventLog:
     def _store(self, connection: Connection, uploads: list[_Upload]) -> None:
         ids = list({upload.participant_id for upload in uploads})
         people = {row[0]: row for row in connection.execute(_lock_people, {"ids": ids}).all()}
-        now, rows = now_ms(), []
+        now = now_ms()
+        rows: list[tuple[object, ...]] = []
+        added: Counter[int] = Counter()
+        changed = set()
         for upload in (upload for upload in uploads if upload.participant_id in people):
             participant_id, load, n_events = people[upload.participant_id]
-            if any(row["load"] > load for row in upload.rows):
+            loads, _, kinds, *_ = zip(*upload.rows, strict=True)
+            if max(loads) > load:
                 upload.outcome = "unknown_load"
-            elif n_events + len(upload.rows) > MAX_EVENTS_PER_PERSON:
+            elif n_events + added[participant_id] + len(upload.rows) > MAX_EVENTS_PER_PERSON:
                 upload.outcome = "limit"
             else:
                 upload.outcome = load
-                rows += [{**row, "participant_id": participant_id, "received_at": now} for row in upload.rows]
-        stored = connection.execute(self._insert, rows).all() if rows else []
+                rows += [(now, participant_id, *row) for row in upload.rows]
+                added[participant_id] += len(upload.rows)
+                if "end" in kinds or "error" in kinds:
+                    changed.add(participant_id)
+        stored = sum(
+            _insert_new(connection, rows[at : at + _ROWS_AT_ONCE]) for at in range(0, len(rows), _ROWS_AT_ONCE)
+        )
 
         # People with the same news share one UPDATE; usually that is everyone.
-        changed = {participant_id for participant_id, kind in stored if kind in ("end", "error")}
         alike = defaultdict(list)
-        for participant_id, added in Counter(participant_id for participant_id, _ in stored).items():
-            alike[added, int(participant_id in changed)].append(participant_id)
-        for (added, change), group in alike.items():
-            connection.execute(_count_events, {"ids": group, "added": added, "changed": change, "now": now})
+        for participant_id, count in added.items():
+            alike[count, int(participant_id in changed)].append(participant_id)
+        for (count, change), group in alike.items():
+            connection.execute(_count_events, {"ids": group, "added": count, "changed": change, "now": now})
+        if stored < len(rows):  # some were repeats
+            connection.execute(_recount_events, {"ids": list(added)})
+
+
+def _insert_new(connection: Connection, rows: list[tuple[object, ...]]) -> int:
+    """One statement, straight to the driver: building it through SQLAlchemy would double the cost of an event."""
+    parameters: tuple[object, ...]
+    if connection.dialect.name == "sqlite":
+        source, parameters = "VALUES " + ",".join([_SQLITE_ROW] * len(rows)), tuple(chain.from_iterable(rows))
+    else:
+        source, parameters = _POSTGRES_ROWS, (to_json(rows).decode(),)
+    statement = f"INSERT INTO events ({', '.join(_NEW_COLUMNS)}) {source} ON CONFLICT DO NOTHING"
+    return connection.exec_driver_sql(statement, parameters).rowcount
