@@ -14,6 +14,8 @@ class Column:
     unit: str = ""
     codes: tuple[int, ...] | tuple[str, ...] | None = None
     """The only values that a file may hold; a flag's are 0 and 1."""
+    within: tuple[float, float] | None = None
+    """The lowest and highest number that a file may hold."""
     scoring: Literal["required", "optional", "unused"] = "unused"
     """Whether `earnest score` needs this column of a trial file."""
     free_text: bool = False
@@ -21,3 +23,6 @@ class Column:
 
 
 Columns = Mapping[str, Column]
+
+FOUND = "found:"
+"""Starts the key of a cell whose column is known only from the data. The export names it and infers its kind."""

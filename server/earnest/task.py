@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from earnest.columns import Columns
 from earnest.errors import UserError, suggestion
@@ -29,6 +29,15 @@ if TYPE_CHECKING:
 Device = Literal["keyboard", "mouse", "touch", "pen", "other"]
 Milliseconds = Annotated[float, Field(ge=-1e10, le=1e10)]
 Row = dict[str, Any]
+
+
+def _two_keys(keys: list[str]) -> list[str]:
+    if len(keys) != 2 or keys[0].lower() == keys[1].lower() or not all(len(k) == 1 and k.isalnum() for k in keys):
+        raise ValueError(f'Give two different letters or digits, as in ["e", "i"], but this is {keys!r:.80}')
+    return keys
+
+
+KeyPair = Annotated[list[str], AfterValidator(_two_keys)]
 
 
 class Answer(BaseModel):
@@ -53,6 +62,8 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     """The columns that, where a file has them, tell one person's trials apart."""
     timed: ClassVar[bool] = True
     """Whether a long gap between two trials should ask for review."""
+    without_points: ClassVar[str] = "Remove the bonus."
+    """The remedy for a step that has a bonus but no points."""
 
     def default_name(self) -> str | None:
         """The step's name when it has no `id`; `None` names it after the task."""

@@ -54,18 +54,29 @@ export function watchBehaviour() {
     on(type, ({ isTrusted }) => isTrusted || count("scripted_events"));
   }
   addEventListener("blur", () => {
+    // A frame that takes the focus counts for itself.
+    if (document.activeElement instanceof HTMLIFrameElement) return;
     count("blurs");
     setAbsent("unfocused_ms", true);
   });
   addEventListener("focus", () => setAbsent("unfocused_ms", false));
 }
 
+/** @param {Record<string, number>} [inFrame] What a frame counted. This page sees some of it too. */
+export function addBehaviour(inFrame = {}) {
+  for (const [name, amount] of Object.entries(inFrame)) {
+    if (name !== "hidden_ms" && name !== "fullscreen_exits") count(name, amount);
+  }
+}
+
 /** The counts since the last call. */
 export function takeBehaviour() {
   for (const name of [...absences.keys()]) setAbsent(name, true);
-  const hiddenField = /** @type {HTMLInputElement} */ (byId("remarks"));
-  if (hiddenField.value) count("hidden_field");
-  hiddenField.value = "";
+  const hiddenField = /** @type {HTMLInputElement | null} */ (byId("remarks")); // a frame has none
+  if (hiddenField?.value) {
+    count("hidden_field");
+    hiddenField.value = "";
+  }
 
   const whole = Object.entries(counts).map(([name, amount]) => /** @type {const} */ ([name, Math.round(amount)]));
   counts = {};

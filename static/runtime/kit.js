@@ -1,11 +1,13 @@
 // Everything that a task's timeline.js gets. docs/runtime.md describes it.
 /** @import { Child, InstructionPage, Step } from "./types.js" */
 /** @import { Show } from "./screen.js" */
+import { addBehaviour } from "./behaviour.js";
+import { contact } from "./boot.js";
 import { getReady, passQuiz, readInstructions, takeBreak } from "./briefing.js";
 import { actions, button, card, el, fill, html, pressed } from "./dom.js";
 import { hold, painted } from "./frames.js";
 import { deviceOf } from "./input.js";
-import { record } from "./log.js";
+import { currentLoad, record, recordError } from "./log.js";
 import { announce } from "./page.js";
 import { Question } from "./question.js";
 import { respond } from "./respond.js";
@@ -28,6 +30,8 @@ export function makeKit(step, pictures, progress) {
 
   return {
     ...shared,
+    condition: step.condition,
+    contact,
     files: step.files,
     view: step.view,
     words: step.words,
@@ -67,6 +71,9 @@ export function makeKit(step, pictures, progress) {
 
     /** @type {(kind: "practice" | "screen", data: object) => void} */
     record,
+    recordError,
+    addBehaviour,
+    load: currentLoad,
 
     /** @param {number} trial */
     draft: (trial) => storage.read(draftName(trial)),

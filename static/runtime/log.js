@@ -33,6 +33,7 @@ function yieldTo(owner) {
 }
 
 export const drain = () => outbox.drain();
+export const currentLoad = () => load;
 
 /**
  * Sends what earlier loads left behind, so that the server knows the next trial, then takes over the run.

@@ -52,6 +52,7 @@ def test_an_answer_past_the_limit_or_a_required_blank_is_asked_again(sqlite_lab)
 def test_measures_follow_their_definitions_and_what_is_unknown_stays_empty(sqlite_lab):
     sqlite_lab.publish(step(3))
     writer, silent = sqlite_lab.entered(), sqlite_lab.entered()
+    assert sqlite_lab.export()["participants"]["text_words"].isna().all()
     writer.send(
         written(writer, 1, "a b c d ", typed_characters=30, typing_ms=5000, first_key_ms=1000, deletions=22),
         written(writer, 2, "pasted", pasted_characters=10, pastes=1, typing_ms=0, first_key_ms=4000),

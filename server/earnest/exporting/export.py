@@ -14,6 +14,7 @@ import pandas as pd
 from earnest.columns import Columns
 from earnest.exporting.codebook import write_codebook
 from earnest.exporting.folder import replacing
+from earnest.exporting.found_columns import FoundColumns
 from earnest.exporting.layout import PAYMENTS, layout
 from earnest.exporting.report import report_html
 from earnest.participation.record import Record, read_records
@@ -48,10 +49,12 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         with database.read() as connection:
             versions, everyone = studies.in_use(connection, name, mode), participants.of_study(connection, name, mode)
             people = [person for person in everyone if person.status != WITHDRAWN]
+            found = FoundColumns({person.pseudonym: person.platform_id for person in people})
             for chunk in _chunks(people):
                 records = read_records(connection, chunk)
                 designs += map(_design, records)
                 tables = tidy(records)
+                found.see(tables.trials)
                 measures.append(tables.measures)
                 responses.append(tables.responses)
                 chunks.append(Path(spool, str(len(chunks))))
@@ -65,10 +68,10 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         table = pd.concat([facts, verdicts.table], axis=1)
         table["bonus_status"] = list(map(payment.bonus_status, people, table["included"]))
 
-        files = layout(versions)
+        files = found.added_to(layout(versions))
         wide = {"participants": table, "responses": facts[["status", "condition"]].join(answers)}
         wide = {file: frame.rename_axis("participant").reset_index() for file, frame in wide.items()}
-        _write_tables(staging, files, wide, chunks, table.index[table["included"]])
+        _write_tables(staging, files, found, wide, chunks, table.index[table["included"]])
         write_codebook(staging / "codebook.csv", files)
         (staging / "report.html").write_text(report_html(versions, mode, table, verdicts.flags, len(everyone)), "utf-8")
         _write_versions(staging, versions)
@@ -127,7 +130,12 @@ def _facts(people: Sequence[Participant]) -> pd.DataFrame:
 
 
 def _write_tables(
-    folder: Path, files: dict[str, Columns], wide: dict[str, pd.DataFrame], chunks: list[Path], included: pd.Index
+    folder: Path,
+    files: dict[str, Columns],
+    found: FoundColumns,
+    wide: dict[str, pd.DataFrame],
+    chunks: list[Path],
+    included: pd.Index,
 ) -> None:
     with ExitStack() as stack:
         writers = {}
@@ -137,7 +145,8 @@ def _write_tables(
                 writers[sample, file] = stack.enter_context(CsvWriter(folder / sample / f"{file}.csv", columns))
         for chunk in (None, *chunks):
             tables: dict[str, pd.DataFrame] = pickle.loads(chunk.read_bytes()) if chunk else wide
-            for file, table in tables.items():
+            for file, unsettled in tables.items():
+                table = found.settled(file, unsettled)
                 writers["all", file].write(table)
                 writers["clean", file].write(table[table["participant"].isin(included)])
 
@@ -148,11 +157,12 @@ def _write_versions(folder: Path, versions: Sequence[Study]) -> None:
     for study in versions:
         root = folder / "study" if study is versions[-1] else folder / "versions" / study.version
         for name, content in study.files.items():
-            if name.endswith((".toml", ".md", ".txt")):
-                text = decode(content)
+            if name.endswith((".toml", ".md", ".txt", ".js", ".html")):
+                # A published file was never read as text, so it may not be any.
+                text = content.decode(errors="surrogateescape") if name in study.public_files else decode(content)
                 for secret in sorted(secrets, key=len, reverse=True):
                     stand_in = "https://example.org/removed" if "://" in secret else "REMOVED"
                     text = re.sub(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", stand_in, text)
-                content = text.encode()
+                content = text.encode(errors="surrogateescape")
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)

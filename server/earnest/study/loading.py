@@ -113,7 +113,7 @@ def _read_step(
     if name in TABLE_NAMES:
         files.report(f"'{name}' is the name of an export file. Give the step another id.")
     if common.bonus and not task.has_points():
-        files.report(f"A {common.task} step has no points to pay for. Remove the bonus.", "bonus")
+        files.report(f"A {common.task} step has no points to pay for. {task.without_points}", "bonus")
     task.prepare(name, files)
     return Step(name, common.task, task, common, wording.rendered(words[common.task]))
 

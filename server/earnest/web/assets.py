@@ -10,6 +10,7 @@ from pathlib import Path
 from flask import Blueprint, Response, abort, request, url_for
 
 from earnest.task import task_folder, task_names
+from earnest.web import sandbox
 
 blueprint = Blueprint("assets", __name__)
 # The built-in table alone: a machine's own can call scripts plain text, which browsers then refuse to run.
@@ -56,7 +57,9 @@ def runtime_modules() -> list[str]:
 def file(stamp: str, path: str) -> Response:
     if path not in _contents():
         abort(404)
-    response = Response(_contents()[path], mimetype=media_type(path))
+    response = Response(_contents()[path], mimetype=media_type(path), headers=sandbox.READABLE)
+    if response.mimetype == "text/html":  # a task's page can only be a sandboxed frame
+        response.headers["Content-Security-Policy"] = sandbox.frame_policy()
     if request.accept_encodings["gzip"]:
         response.data, response.content_encoding = _compressed(path), "gzip"
     response.headers["Cache-Control"] = FOREVER if stamp == _stamp() else "no-cache"

@@ -1,8 +1,9 @@
 """The files that a study's steps have published: pictures, sounds and a researcher's own code."""
 
-from flask import Blueprint, Response, abort
+from flask import Blueprint, Response, abort, request
 
 from earnest.store import studies
+from earnest.web import sandbox
 from earnest.web.assets import FOREVER, media_type
 from earnest.web.services import services
 
@@ -20,5 +21,9 @@ def file(version: str, path: str) -> Response:
         # Opened by itself, a page or an SVG must not run with this site's origin.
         "Content-Security-Policy": "sandbox",
         "X-Content-Type-Options": "nosniff",
+        **sandbox.READABLE,
     }
-    return Response(study.files[path], mimetype=media_type(path), headers=headers)
+    response = Response(study.files[path], mimetype=media_type(path), headers=headers)
+    # Sound and video are asked for in ranges.
+    response.make_conditional(request, accept_ranges=True, complete_length=len(study.files[path]))
+    return response

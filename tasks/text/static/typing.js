@@ -30,6 +30,7 @@ export class Typing {
     this.#onset = performance.now() - spent;
     kit.painted().then((time) => (this.#onset = time - spent));
 
+    const selected = () => lengthOf(box.value.slice(box.selectionStart, box.selectionEnd));
     box.addEventListener("keydown", ({ isTrusted, repeat }) => {
       this.#keyWaiting = isTrusted;
       if (isTrusted && !repeat) this.#count("keys", 1);
@@ -37,7 +38,11 @@ export class Typing {
     box.addEventListener("keyup", () => (this.#keyWaiting = false));
     box.addEventListener("beforeinput", () => {
       this.#noteUnexplained();
-      this.#selected = lengthOf(box.value.slice(box.selectionStart, box.selectionEnd));
+      this.#selected = selected();
+    });
+    // Each update of a composition replaces the one before, so only its start can write over anything.
+    box.addEventListener("compositionstart", () => {
+      for (const name of ["composed_characters", "deleted_characters"]) this.#count(name, selected());
     });
     box.addEventListener("input", (event) => {
       this.#noteEdit(/** @type {InputEvent} */ (event));
@@ -68,8 +73,7 @@ export class Typing {
   #noteEdit({ inputType = "", isTrusted, timeStamp }) {
     const growth = this.#growth();
     if (inputType.includes("Composition")) {
-      this.#count("composed_characters", growth + this.#selected);
-      this.#count("deleted_characters", this.#selected);
+      this.#count("composed_characters", growth);
     } else if (inputType.startsWith("delete")) {
       this.#count("deletions", 1);
       this.#count("deleted_characters", -growth);

@@ -1,0 +1,16 @@
+"""Headers for pages that run a study's own code, and for the files that those pages load."""
+
+from flask import request
+
+# A page with no origin is a stranger even to this host. These files are public, and no cookie goes with them.
+READABLE = {"Access-Control-Allow-Origin": "*"}
+
+
+def frame_policy() -> str:
+    """No origin, however the page is opened, and nothing from or to another host."""
+    # Not every browser matches 'self' in a page that has no origin.
+    here = f"'self' {request.host}"
+    return (
+        f"sandbox allow-scripts allow-forms; default-src {here} data: blob: 'unsafe-inline' 'unsafe-eval'; "
+        f"frame-src 'none'; object-src 'none'; form-action 'none'; base-uri {here}; frame-ancestors {here}"
+    )

@@ -1,0 +1,65 @@
+"""Measures that a study defines on its own columns. The bonus and the export both compute them here."""
+
+import json
+import statistics
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from earnest.study.section import Section, Text
+
+SUMMARIES: dict[str, Callable[[list[float]], float | None]] = {
+    "mean": statistics.fmean,
+    "median": statistics.median,
+    "sd": lambda numbers: statistics.stdev(numbers) if len(numbers) > 1 else None,
+    "sum": lambda numbers: round(sum(numbers), 9),  # so that ten times 0.1 pays for a whole point
+    "min": min,
+    "max": max,
+    "last": lambda numbers: numbers[-1],
+}
+LARGEST = 1e100
+"""No sum of numbers below this overflows."""
+
+
+class Score(Section):
+    take: Literal["mean", "median", "sd", "sum", "min", "max", "last", "count"] = Field(
+        description="`mean`, `median`, `sd`, `sum`, `min`, `max`, `last` or `count`."
+    )
+    of: Text | None = Field(None, description="The column, as the script names it. Without one, `count` counts trials.")
+    where: dict[str, Any] = Field(
+        {}, description='Only trials with these values, as in `{ phase = "test", block = [2, 3] }`.'
+    )
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.of is None and self.take != "count":
+            raise ValueError(f'Say which column to take the {self.take} of, as in of = "rt"')
+        for name, values in self.wanted().items():
+            if not values or not all(isinstance(value, str | int | float) for value in values):
+                raise ValueError(f"where.{name} must be text, a number, true or false, or a list of those")
+        return self
+
+    def wanted(self) -> dict[str, list[Any]]:
+        return {name: value if isinstance(value, list) else [value] for name, value in self.where.items()}
+
+    def columns(self) -> list[str]:
+        return [*filter(None, [self.of]), *self.where]
+
+    def of_trials(self, trials: Iterable[Mapping[str, Any]]) -> float | None:
+        """True counts as 1. Text and empty cells are passed over."""
+        for name, values in self.wanted().items():
+            trials = [trial for trial in trials if trial.get(name) in values]
+        cells = [1 if self.of is None else trial.get(self.of) for trial in trials]
+        if self.take == "count":
+            return sum(cell not in (None, "") for cell in cells)
+        numbers = [float(cell) for cell in cells if isinstance(cell, int | float) and abs(cell) < LARGEST]
+        return SUMMARIES[self.take](numbers) if numbers else None
+
+    def describe(self) -> str:
+        tests = [
+            f"{name} is {' or '.join(json.dumps(value, ensure_ascii=False) for value in values)}"
+            for name, values in self.wanted().items()
+        ]
+        what = f"The {self.take} of {self.of or 'trials'} in the attempt that counts"
+        return what + (f", where {' and '.join(tests)}" if tests else "")
