@@ -50,7 +50,8 @@ def _recognise(task: Survey, view: dict[str, Any]) -> list[list[Item]]:
     unseen, pages = [*task.key.blocks, *task.key.check_blocks], list[list[Item]]()
     for page in view["pages"]:
         shown = [(item["text"], item["kind"], tuple(item["options"])) for item in page["items"]]
-        pages.append(items := [])
+        items: list[Item] = []
+        pages.append(items)
         while ahead := shown[len(items) :]:
             block = next(b for b in unseen if [(i.text, i.kind, i.options) for i in b] == ahead[: len(b)])
             unseen.remove(block)
@@ -65,7 +66,8 @@ def _fill_in(
     answers: list[dict[str, Any]] = []
     for item in page:
         given[item.column] = ()
-        answers.append(answer := {"option": None, "ms": None})
+        answer: dict[str, Any] = {"option": None, "ms": None}
+        answers.append(answer)
         if item.after and not item.after.met_by(given[item.after.column]):
             continue
         if person.careless or person.rng.random() < SLIP:

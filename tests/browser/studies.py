@@ -12,6 +12,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import every_kind
+
 EARNEST = (sys.executable, "-m", "earnest")
 CONTACT = "lab@example.org"
 CODE = "C0FFEE42"
@@ -27,6 +29,8 @@ STUDIES = {
     "one_place": f"[recruiting]\nplaces_per_condition = 1\n{FORM}",
     "two_tries": f"{FISHING}quiz_tries = 2\nbreak_before = true\n",
     "wide": f"[devices]\nmin_width = 800\n{FORM}",
+    "kinds": every_kind.SLEEP + every_kind.HUNCHES + every_kind.PLACES,
+    "kinds_mirrored": f'language = "ar"\ndirection = "rtl"\n{every_kind.SLEEP}{every_kind.HUNCHES}{every_kind.PLACES}',
     "mirrored": f'language = "ar"\ndirection = "rtl"\n{FISHING}',
 }
 
@@ -35,6 +39,8 @@ def write_studies(folder: Path) -> list[str]:
     subprocess.run([*EARNEST, "init", "starter"], cwd=folder, check=True, capture_output=True)
     starter = folder / "starter" / "study.toml"
     starter.write_text(starter.read_text().replace('task = "reversal"', 'task = "reversal"\nfeedback_ms = 0'))
+    for name, text in every_kind.FILES.items():
+        (starter.parent / name).write_text(text)
     for name, settings in STUDIES.items():
         shutil.copytree(starter.parent, folder / name)
         (folder / name / "study.toml").write_text(f'title = "Tides <b>&</b> moods"\ncontact = "{CONTACT}"\n{settings}')

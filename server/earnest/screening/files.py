@@ -42,13 +42,17 @@ def scoring_task(name: str) -> AnyTask:
     return task
 
 
-def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
+def read_trials(table: Table, task: AnyTask) -> pd.DataFrame:
     trials = table.typed({**catalogue.PARTICIPANT, **task.columns()})
     table.text("participant", required=True)
     key = ["participant", *(name for name in task.trial_key if name in trials)]
     if task.trial_key[-1] in trials:
         _refuse_repeats(table, trials[key], "this person's trial appears twice. Keep one row for each trial.")
-    measures = task.measure(trials)
+    return trials
+
+
+def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
+    measures = task.measure(read_trials(table, task))
     return _result(decisions.decide(measures, pd.Series(COMPLETE, measures.index), task.rules()), task.measures())
 
 

@@ -45,7 +45,7 @@ class ItemAnswers(Answers):
 
     def find(self, items: Mapping[str, Item], place: Place) -> Criterion | None:
         item = _named_item(self.item, items, place)
-        return item and self.of_item(item, place)
+        return self.of_item(item, place) if item else None
 
 
 class ScreenOut(Answers):
@@ -93,7 +93,7 @@ def named_options(item: Item, labels: Iterable[str], place: Place) -> list[int]:
 def _named_item(name: str, items: Mapping[str, Item], place: Place) -> Item | None:
     if name not in items:
         parts = [known for known in items if known.startswith(f"{name}_")]
-        hint = f"The items run from {next(iter(items))} to {next(reversed(items))}."
+        hint = f"The items run from {next(iter(items))} to {list(items)[-1]}."
         if parts or not name.isdigit():
             hint = suggestion(name, parts or items)
         place.report(f"There is no item '{name}'. {hint}", "item")
