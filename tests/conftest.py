@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from earnest.participation import entering
 from support.lab import Lab
+from support.prolific import fake_prolific  # noqa: F401
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -17,6 +18,7 @@ settings.load_profile("seeded")
 def _repeatable(monkeypatch):
     monkeypatch.setattr(entering, "SEEDS", Random(0))
     monkeypatch.delenv("EARNEST_DATABASE_URL", raising=False)
+    monkeypatch.delenv("PROLIFIC_API_TOKEN", raising=False)  # no test may reach a real account
 
 
 @pytest.fixture(scope="session")

@@ -23,6 +23,36 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_studies")),
     )
     op.create_table(
+        "prolific_studies",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("prolific_id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("currency", sa.Text(), nullable=False),
+        sa.Column("fee_rate", sa.Double(), nullable=False),
+        sa.Column("reward", sa.BigInteger(), nullable=False),
+        sa.Column("places", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("budget", sa.BigInteger(), nullable=True),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("synced_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_prolific_studies_study")),
+        sa.PrimaryKeyConstraint("study", name=op.f("pk_prolific_studies")),
+        sa.UniqueConstraint("prolific_id", name=op.f("uq_prolific_studies_prolific_id")),
+    )
+    op.create_table(
+        "prolific_submissions",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("seconds", sa.Integer(), nullable=True),
+        sa.Column("return_requested", sa.Boolean(), nullable=False),
+        sa.Column("bonuses", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_prolific_submissions_study")),
+        sa.PrimaryKeyConstraint("study", "id", name=op.f("pk_prolific_submissions")),
+    )
+    op.create_index(op.f("ix_prolific_submissions_platform_id"), "prolific_submissions", ["platform_id"], unique=False)
+    op.create_table(
         "versions",
         sa.Column("version", sa.Text(), nullable=False),
         sa.Column("study", sa.Text(), nullable=False),
@@ -53,6 +83,7 @@ def upgrade() -> None:
         sa.Column("n_events", sa.Integer(), nullable=False),
         sa.Column("changes", sa.Integer(), nullable=False),
         sa.Column("scored", sa.Integer(), nullable=False),
+        sa.Column("platform_status", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_participants_study")),
         sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_participants_version")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_participants")),
@@ -119,9 +150,27 @@ def upgrade() -> None:
         sa.Column("amount", sa.BigInteger(), nullable=False),
         sa.Column("currency", sa.Text(), nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=True),
+        sa.Column("why", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_ledger_participant_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_ledger")),
         sa.UniqueConstraint("participant_id", "entry", name=op.f("uq_ledger_participant_id_entry")),
+    )
+    op.create_table(
+        "ledger_steps",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("entry", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), nullable=True),
+        sa.Column("currency", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("batch", sa.Text(), nullable=False),
+        sa.Column("seen", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_ledger_steps_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", "number", name=op.f("pk_ledger_steps")),
     )
     op.create_table(
         "page_loads",

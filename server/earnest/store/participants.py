@@ -1,6 +1,6 @@
 """Participants, their plans and their page loads."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from sqlalchemy import Select, bindparam, func, insert, select, update
@@ -36,6 +36,7 @@ class Participant(NamedTuple):
     n_events: int
     changes: int
     scored: int
+    platform_status: str | None
     bonus: int | None
     currency: str | None
 
@@ -72,6 +73,10 @@ def find(connection: Connection, study: str, mode: str, platform: str, platform_
 def of_study(connection: Connection, study: str, mode: str) -> list[Participant]:
     query = _everyone.where(participants.c.study == study, participants.c.mode == mode)
     return _fetch(connection, query.order_by(participants.c.started_at, participants.c.id))
+
+
+def with_ids(connection: Connection, ids: Collection[int]) -> list[Participant]:
+    return _fetch(connection, _everyone.where(participants.c.id.in_(ids)))
 
 
 def unscored(connection: Connection, limit: int) -> list[Participant]:

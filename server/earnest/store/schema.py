@@ -85,6 +85,8 @@ participants = Table(
     # The scorer's work list is everyone whose `changes` is ahead of `scored`.
     Column("changes", Integer, nullable=False, default=0),
     Column("scored", Integer, nullable=False, default=0),
+    # As Prolific spells it, and only ever from Prolific.
+    Column("platform_status", Text),
     UniqueConstraint("study", "mode", "platform", "platform_id"),
     Index(None, "study", "mode", "condition", "status"),
     Index(
@@ -140,7 +142,54 @@ ledger = Table(
     Column("amount", BigInteger, nullable=False),
     Column("currency", Text, nullable=False),
     Column("at", BigInteger, nullable=False),
+    Column("who", Text),
+    Column("why", Text),
     UniqueConstraint("participant_id", "entry"),
+)
+
+# A person's steps are numbered, so of two processes that act on the same account only one can write the next.
+ledger_steps = Table(
+    "ledger_steps",
+    metadata,
+    _participant(primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("entry", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("amount", BigInteger),
+    Column("currency", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("batch", Text, nullable=False),
+    Column("seen", Integer, nullable=False),
+)
+
+prolific_studies = Table(
+    "prolific_studies",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("prolific_id", Text, nullable=False, unique=True),
+    Column("workspace_id", Text, nullable=False),
+    Column("currency", Text, nullable=False),
+    Column("fee_rate", Double, nullable=False),
+    Column("reward", BigInteger, nullable=False),
+    Column("places", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("budget", BigInteger),
+    Column("paused", Boolean, nullable=False),
+    Column("synced_at", BigInteger),
+)
+
+prolific_submissions = Table(
+    "prolific_submissions",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("platform_id", Text, nullable=False, index=True),
+    Column("status", Text, nullable=False),
+    Column("seconds", Integer),
+    Column("return_requested", Boolean, nullable=False),
+    Column("bonuses", JSON, nullable=False),
 )
 
 # The scorer's results. They can be rebuilt from the tables above at any time.

@@ -1,0 +1,171 @@
+"""A stand-in for Prolific on loopback, awkward on purpose. It moves no real money."""
+
+import secrets
+import socket
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache
+from random import Random
+from typing import Any, Literal, Self, get_args
+from urllib.parse import parse_qsl, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
+from flask import Flask, request
+from flask.typing import ResponseReturnValue
+from markupsafe import escape
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from earnest.recruiting.prolific_api import TOKEN_VARIABLE, URL_VARIABLE
+from earnest.simulation.fake_prolific_books import WORKSPACE, Books, Json, RuleError, Submission
+from earnest.simulation.fake_prolific_routes import api_routes
+
+Fault = Literal["429", "500", "dropped", "done, 429", "done, 500", "done, dropped"]
+"""With `done`, the call takes effect and only the reply goes wrong."""
+FAULTS: tuple[Fault, ...] = get_args(Fault)
+KEY_ID = "fake-key"
+
+
+@cache
+def _signing_key() -> rsa.RSAPrivateKey:
+    return rsa.generate_private_key(65537, 2048)
+
+
+class _Quiet(WSGIRequestHandler):
+    def log(self, *_: Any) -> None:
+        pass
+
+
+class FakeProlific:
+    """Use it in a `with` block, and put its `environment` in that of whatever should talk to it."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.books, self.token = Books(seed), f"fake-{secrets.token_hex(12)}"
+        self.calls: Counter[str] = Counter()
+        self.down = False
+        self.lagging = False
+        """While true, approvals and bonuses do not show. Otherwise they show from the next list of submissions."""
+        self.fault_rate, self.faults = 0.0, Random(seed)
+        self.on_call: Callable[[str, bool], None] = lambda route, done: None
+        """Runs before and after each call of the API takes effect, while its caller waits."""
+        self._planned: dict[str, list[Fault]] = defaultdict(list)
+        self._lock = threading.RLock()
+        self._server = make_server("127.0.0.1", 0, self._app(), threaded=True, request_handler=_Quiet)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.environment = {TOKEN_VARIABLE: self.token, URL_VARIABLE: self.url}
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+
+    def fail(self, route: str, *faults: Fault) -> None:
+        """Spoil the next calls of a route, such as "pay" or "submission"."""
+        self._planned[route] += faults
+
+    def add_study(self, url: str, code: str = "C1A2B3C4", places: int = 1000, reward: int = 150, **fields: Any) -> str:
+        """A published study, as if made by hand. `is_external_study_url_secure=True` signs its links."""
+        codes = [{"code": code, "code_type": "COMPLETED", "actions": [{"action": "MANUALLY_REVIEW"}]}]
+        basics = {"name": "A study", "description": "", "prolific_id_option": "url_parameters", "reward": reward}
+        sizes = {"total_available_places": places, "estimated_completion_time": 10}
+        made = self.books.create_study(
+            {**basics, **sizes, "external_study_url": url, "completion_codes": codes} | fields
+        )
+        self.books.move_study(made["id"], "PUBLISH")
+        return str(made["id"])
+
+    def start(self, study_id: str, participant: str | None = None) -> Submission | None:
+        """Someone takes a place, if one is open, and gets their `link`."""
+        with self._lock:
+            study = self.books.study(study_id)
+            if study["status"] != "ACTIVE" or study["places_taken"] >= study["total_available_places"]:
+                return None
+            begun = self.books.begin(study_id, participant)
+        begun.link = study["external_study_url"]
+        for name, value in (("PROLIFIC_PID", begun.participant), ("STUDY_ID", study_id), ("SESSION_ID", begun.id)):
+            begun.link = begun.link.replace(f"{{{{%{name}%}}}}", value)
+        if study.get("is_external_study_url_secure"):
+            begun.link += f"&prolific_token={self.sign(begun.link, begun.id)}"
+        return begun
+
+    def sign(self, link: str, submission_id: str, **changed_claims: Any) -> str:
+        """The `prolific_token` for a link."""
+        now, told = int(time.time()), {**dict(parse_qsl(urlsplit(link).query)), "workspace_id": WORKSPACE}
+        claims = {"iss": "https://www.prolific.com", "iat": now, "exp": now + 120, "aud": link, "sub": submission_id}
+        return jwt.encode({**claims, "prolific": told, **changed_claims}, _signing_key(), "RS256", {"kid": KEY_ID})
+
+    def submit(self, submission: Submission, code: str | None, seconds: int = 600) -> None:
+        with self._lock:
+            self.books.submit(submission, code, seconds)
+
+    def give_back(self, submission: Submission) -> None:
+        submission.status = "RETURNED"
+
+    def time_out(self, submission: Submission) -> None:
+        submission.status = "TIMED-OUT"
+
+    def _app(self) -> Flask:
+        app = Flask(__name__, static_folder=None)
+        app.register_blueprint(api_routes(self.books))
+        app.add_url_rule("/.well-known/study/jwks.json", "jwks", _jwks)
+        app.add_url_rule("/submissions/complete", "complete", self._complete)
+        app.add_url_rule("/submissions", "home", lambda: "<title>Fake Prolific</title><h1>Your submissions</h1>")
+        app.before_request(lambda: self._answer(app))
+        app.register_error_handler(HTTPException, lambda error: _error(error.code, error.description))
+        return app
+
+    def _complete(self) -> str:
+        """The real page knows who is signed in. This one takes the newest submission that is still active."""
+        code = request.args.get("cc")
+        if active := [each for each in self.books.submissions.values() if each.status == "ACTIVE"]:
+            self.submit(active[-1], code)
+        return f"<title>Fake Prolific</title><h1>Submitted</h1><p>Your code is {escape(code or 'NOCODE')}.</p>"
+
+    def _answer(self, app: Flask) -> ResponseReturnValue | None:
+        kind, _, route = (request.endpoint or "").rpartition(".")
+        if kind != "api" and route != "jwks":
+            return None
+        if kind == "api" and request.headers.get("Authorization") != f"Token {self.token}":
+            return _error(401, "Authentication credentials were not provided.")
+        request.get_data()
+        self.on_call(route, False)
+        with self._lock:
+            self.calls[route] += 1
+            fault = self._next_fault(route)
+            reply = self._carry_out(app, route) if fault is None or fault.startswith("done") else None
+        self.on_call(route, True)
+        if fault and fault.endswith("dropped"):
+            request.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
+            return ""
+        return _error(int(fault[-3:]), "Something went wrong.") if fault else reply
+
+    def _next_fault(self, route: str) -> Fault | None:
+        if self.down:
+            return "500"
+        if self._planned[route]:
+            return self._planned[route].pop(0)
+        return self.faults.choice(FAULTS) if self.faults.random() < self.fault_rate else None
+
+    def _carry_out(self, app: Flask, route: str) -> ResponseReturnValue:
+        if route == "submissions" and not self.lagging and not request.args.get("offset", 0, int):
+            self.books.catch_up()
+        try:
+            return app.make_response(app.dispatch_request())
+        except RuleError as error:
+            return _error(400, error.args[0])
+        except KeyError:
+            return _error(404, "Not found.")
+
+
+def _jwks() -> Json:
+    key = jwt.algorithms.RSAAlgorithm.to_jwk(_signing_key().public_key(), as_dict=True)
+    return {"keys": [{**key, "kid": KEY_ID, "alg": "RS256", "use": "sig"}]}
+
+
+def _error(status: int, detail: Any) -> tuple[Json, int]:
+    return {"error": {"status": status, "error_code": 140000 + status, "title": "Error", "detail": detail}}, status

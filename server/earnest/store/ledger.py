@@ -1,0 +1,102 @@
+"""What people are owed, and each step in paying it. Rows are only ever added."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, func, select
+
+from earnest.errors import UserError
+from earnest.store import participants as people
+from earnest.store.database import Connection, insert_into
+from earnest.store.participants import Participant
+from earnest.store.prolific import Submission, submissions_by_person
+from earnest.store.schema import flags, ledger, ledger_steps, now_ms, participants, scores
+
+Entry = Literal["base", "bonus", "part"]
+State = Literal["released", "withheld", "listed", "unsettled", "sent", "unsent", "paid"]
+"""`listed` is in a file to pay by hand; `unsettled` is about to be sent, or was sent with no clear reply."""
+MOST_PART_PAYMENT = 10_000
+
+
+class Step(NamedTuple):
+    participant_id: int
+    number: int
+    entry: Entry
+    state: State
+    amount: int | None
+    currency: str
+    at: int
+    who: str
+    why: str = ""
+    batch: str = ""
+    """The platform's batch, or the file."""
+    seen: int = 0
+    """When sending, how many bonuses of this amount came before. When releasing, how many unexplained ones did."""
+
+
+class Account(NamedTuple):
+    person: Participant
+    owed: dict[Entry, tuple[int, str]]
+    """Amount and currency. Base pay is the study's, and is not here."""
+    steps: list[Step]
+    included: bool | None
+    """`None` while the scorer has not seen the whole record."""
+    duplicate: bool
+    submissions: list[Submission]
+
+
+def enter_part_payment(
+    connection: Connection, participant_id: int, amount: int, currency: str, who: str, why: str
+) -> bool:
+    """Owe minor units to someone who did not finish; it is sent as a bonus. False if they have one already."""
+    if not 0 < amount <= MOST_PART_PAYMENT:
+        raise UserError(f"A part payment is between 0.01 and {MOST_PART_PAYMENT // 100}, in pounds or dollars.")
+    row = {"participant_id": participant_id, "entry": "part", "amount": amount, "currency": currency, "at": now_ms()}
+    entered = insert_into(ledger, connection).values(**row, who=who, why=why).on_conflict_do_nothing()
+    return connection.scalar(entered.returning(ledger.c.id)) is not None
+
+
+def append(connection: Connection, steps: Sequence[Step]) -> int:
+    """Returns how many were added. A step whose number is taken was decided on an old account, and is dropped."""
+    if not steps:
+        return 0
+    added = insert_into(ledger_steps, connection).on_conflict_do_nothing().returning(ledger_steps.c.number)
+    return len(connection.execute(added, [step._asdict() for step in sorted(steps)]).all())
+
+
+def accounts(connection: Connection, study: str, mode: str = "live") -> list[Account]:
+    within = (participants.c.study == study) & (participants.c.mode == mode)
+    return _accounts(connection, people.of_study(connection, study, mode), within)
+
+
+def accounts_of(connection: Connection, ids: Collection[int]) -> list[Account]:
+    """For a few hundred people of one study."""
+    return _accounts(connection, people.with_ids(connection, ids), participants.c.id.in_(ids))
+
+
+def _accounts(connection: Connection, found: list[Participant], within: ColumnElement[bool]) -> list[Account]:
+    if not found:
+        return []
+    person = participants.c
+    steps: dict[int, list[Step]] = defaultdict(list)
+    for row in connection.execute(select(ledger_steps).join(participants).where(within).order_by("number")):
+        steps[row[0]].append(Step(*row))
+    owed: dict[int, dict[Entry, tuple[int, str]]] = defaultdict(dict)
+    entries = select(ledger.c.participant_id, ledger.c.entry, ledger.c.amount, ledger.c.currency).join(participants)
+    for who, entry, amount, currency in connection.execute(entries.where(within)):
+        owed[who][entry] = amount, currency
+    twins = select(func.count()).where(flags.c.participant_id == person.id, flags.c.measure == "duplicate")
+    judged = select(person.id, scores.c.included, twins.scalar_subquery() > 0).select_from(participants.join(scores))
+    verdicts = {who: rest for who, *rest in connection.execute(judged.where(within, person.scored == person.changes))}
+    submitted = submissions_by_person(connection, found[0].study, select(person.platform_id).where(within))
+    return [
+        Account(
+            each,
+            owed[each.id],
+            steps[each.id],
+            *verdicts.get(each.id, (None, False)),
+            submitted.get(each.platform_id, []) if (each.platform, each.mode) == ("prolific", "live") else [],
+        )
+        for each in found
+    ]
