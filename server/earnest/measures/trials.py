@@ -46,6 +46,12 @@ class Trials:
         counted = np.isfinite(np.asarray(values, dtype=float)) & np.asarray(where, dtype=bool)
         return ratio(self.total(np.where(counted, values, 0)), self.total(counted))
 
+    def sd(self, values: Floats, where: ArrayLike = True) -> Floats:
+        """The sample standard deviation, over the same rows as `mean`."""
+        n = self.total(np.isfinite(values) & np.asarray(where, dtype=bool))
+        spread = self.mean((values - self.mean(values, where)[self.person]) ** 2, where)
+        return np.sqrt(ratio(spread * n, n - 1))
+
     def modal_share(self, values: Floats) -> Floats:
         """The share of the person's most used value."""
         counts = [self.total(values == value) for value in np.unique(values[np.isfinite(values)])]

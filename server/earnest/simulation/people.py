@@ -36,6 +36,8 @@ class Person:
         self.kind = rng.choices(list(CARELESS_KINDS), list(CARELESS_KINDS.values()))[0] if careless else ATTENTIVE
         self.device = "touch" if rng.random() < 0.25 else "keyboard"
         self.pointer = "touch" if self.device == "touch" else "mouse"
+        self.role = ""
+        """A part to play in the tasks that list it in their `roles`."""
         self.progress = 0.0
         """The share of the study's steps that are behind them."""
         self._fades_at = rng.uniform(0.1, 0.6)
@@ -70,9 +72,10 @@ class Person:
             return abs(self._guesses % (2 * options - 2) - options + 1)
         return self.rng.randrange(options)
 
-    def instructions(self, pages: int) -> Iterator[Act]:
+    def instructions(self, pages: int, quiz: bool = True) -> Iterator[Act]:
         """Reads a task's instructions and passes its quiz; those who skip them need a second try."""
-        for passed in (False, True) if self.careless_in_task else (True,):
+        for passed in (False, True) if self.careless_in_task and quiz else (not self.careless_in_task,):
             for page in range(1, pages + 1):
                 yield Act("screen", {"page": page}, self.time(9000 if passed else 900))
-            yield Act("quiz", {"passed": passed}, self.time(15_000), inputs=5)
+            if quiz:
+                yield Act("quiz", {"passed": passed}, self.time(15_000), inputs=5)
