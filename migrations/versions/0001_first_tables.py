@@ -84,13 +84,24 @@ def upgrade() -> None:
         sa.Column("changes", sa.Integer(), nullable=False),
         sa.Column("scored", sa.Integer(), nullable=False),
         sa.Column("platform_status", sa.Text(), nullable=True),
+        sa.Column("browser_key", sa.Text(), nullable=True),
+        sa.Column("duplicate", sa.Integer(), nullable=False),
+        sa.Column("id_changed", sa.Boolean(), nullable=False),
+        sa.Column("forgiven_at_event", sa.BigInteger(), nullable=False),
+        sa.Column("is_current", sa.Boolean(), nullable=True),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_participants_study")),
         sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_participants_version")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_participants")),
         sa.UniqueConstraint(
-            "study", "mode", "platform", "platform_id", name=op.f("uq_participants_study_mode_platform_platform_id")
+            "study",
+            "mode",
+            "platform",
+            "platform_id",
+            "is_current",
+            name=op.f("uq_participants_study_mode_platform_platform_id_is_current"),
         ),
     )
+    op.create_index(op.f("ix_participants_browser_key"), "participants", ["browser_key"], unique=False)
     op.create_index(
         op.f("ix_participants_study_mode_condition_status"),
         "participants",
@@ -113,6 +124,20 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_version_files_version")),
         sa.PrimaryKeyConstraint("version", "path", name=op.f("pk_version_files")),
     )
+    op.create_table(
+        "audit",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("study", sa.Text(), nullable=True),
+        sa.Column("participant_id", ID, nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_audit_participant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit")),
+    )
+    op.create_index(op.f("ix_audit_participant_id"), "audit", ["participant_id"], unique=False)
     op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),
@@ -199,4 +224,24 @@ def upgrade() -> None:
         sa.Column("responses", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_scores_participant_id")),
         sa.PrimaryKeyConstraint("participant_id", name=op.f("pk_scores")),
+    )
+    op.create_table(
+        "sona_credits",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.Column("granted_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_sona_credits_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", name=op.f("pk_sona_credits")),
+    )
+    op.create_index(op.f("ix_sona_credits_due_at"), "sona_credits", ["due_at"], unique=False)
+    op.create_table(
+        "passes",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("audit_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(["audit_id"], ["audit.id"], name=op.f("fk_passes_audit_id")),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_passes_study")),
+        sa.PrimaryKeyConstraint("study", "platform_id", name=op.f("pk_passes")),
     )

@@ -14,7 +14,6 @@ from earnest.recruiting import platforms
 from earnest.store import participants, studies
 from earnest.store.database import Connection, Database
 from earnest.store.participants import Mode
-from earnest.store.schema import now_ms
 from earnest.study.design import counterbalanced
 from earnest.study.model import Study
 
@@ -77,7 +76,7 @@ def enter(database: Database, credentials: Credentials, ticket: Ticket) -> Token
             raise RefusalError("full")
         seed = SEEDS.getrandbits(62) if ticket.seed is None else ticket.seed
         condition = Random(seed).choice(candidates)
-        rank = participants.count_by_condition(connection, study.name, ticket.mode).get(condition, 0)
+        rank = participants.count_in_condition(connection, study.name, ticket.mode, condition)
         participant_id = secrets.randbits(53)
         participants.add(
             connection,
@@ -109,13 +108,11 @@ def draw_plan(study: Study, condition: str, seed: int, rank: int, first_step: st
 
 def _least_filled(connection: Connection, study: Study, mode: Mode) -> list[str]:
     """The current conditions that hold the fewest places; none when the study is full."""
-    recruiting = study.settings.recruiting
-    limit = recruiting.places_per_condition if mode == "live" else None
+    limit = study.settings.recruiting.places_per_condition if mode == "live" else None
     if limit is None and len(study.steps_by_condition) == 1:
         return list(study.steps_by_condition)
-    seen_since = now_ms() - round(recruiting.idle_minutes * 60_000)
-    held = participants.count_by_condition(connection, study.name, mode, seen_since)
-    fewest = min(held.get(condition, 0) for condition in study.steps_by_condition)
+    held = {name: sum(places) for name, places in participants.places(connection, study, mode).items()}
+    fewest = min(held.values())
     if limit is not None and fewest >= limit:
         return []
-    return [condition for condition in study.steps_by_condition if held.get(condition, 0) == fewest]
+    return [condition for condition in held if held[condition] == fewest]

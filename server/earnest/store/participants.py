@@ -3,15 +3,18 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Select, bindparam, func, insert, select, update
+from sqlalchemy import Select, bindparam, case, func, insert, select, update
 
 from earnest.store.database import Connection
-from earnest.store.schema import ledger, now_ms, page_loads, participants, plans, studies
+from earnest.store.schema import ledger, now_ms, page_loads, participants, plans, scores, studies
+from earnest.study.model import Study
 
 Mode = Literal["live", "preview", "simulated"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 PARTIAL, COMPLETE = "partial", "complete"
 SCREENED_OUT, FAILED_QUIZ, WITHDRAWN = "screened_out", "failed_quiz", "withdrawn"
+REPLACED = "replaced"
+GIVEN_UP = ("RETURNED", "TIMED-OUT")
 
 
 class Participant(NamedTuple):
@@ -37,8 +40,25 @@ class Participant(NamedTuple):
     changes: int
     scored: int
     platform_status: str | None
+    browser_key: str | None
+    duplicate: int
+    id_changed: bool
+    forgiven_at_event: int
+    is_current: bool | None
     bonus: int | None
     currency: str | None
+
+    @property
+    def given_id(self) -> str | None:
+        """The platform ID in its original case, for payment files. `None` if the link named nobody."""
+        return None if self.platform_id == self.ticket else self.platform_details.get("id", self.platform_id)
+
+
+class Places(NamedTuple):
+    usable: int = 0
+    """Finishers whom the scorer has included."""
+    pending: int = 0
+    """People at work, and finishers not yet judged."""
 
 
 class PageLoad(NamedTuple):
@@ -94,15 +114,28 @@ def lock_entry(connection: Connection, study: str) -> None:
     connection.execute(select(studies.c.name).where(studies.c.name == study).with_for_update(key_share=True))
 
 
-def count_by_condition(connection: Connection, study: str, mode: str, seen_since: int | None = None) -> dict[str, int]:
-    """Everyone who entered or, given a time, only those who hold a place: finishers and people seen since."""
+def count_in_condition(connection: Connection, study: str, mode: str, condition: str) -> int:
     person = participants.c
-    query = select(person.condition, func.count()).where(person.study == study, person.mode == mode)
-    if seen_since is not None:
-        query = query.where(
-            (person.status == COMPLETE) | (person.status == PARTIAL) & (person.last_seen_at >= seen_since)
-        )
-    return dict(connection.execute(query.group_by(person.condition)).all())
+    query = select(func.count()).where(person.study == study, person.mode == mode, person.condition == condition)
+    return connection.execute(query).scalar_one()
+
+
+def places(connection: Connection, study: Study, mode: str = "live") -> dict[str, Places]:
+    """Who holds a place in each of the study's current conditions."""
+    person = participants.c
+    seen_since = now_ms() - round(study.settings.recruiting.idle_minutes * 60_000)
+    finished = person.status == COMPLETE
+    # Until the scorer has seen the finish, the stored verdict is still "did not finish".
+    verdict = select(scores.c.included).where(scores.c.participant_id == person.id).scalar_subquery()
+    included = case((finished & (person.scored == person.changes), verdict))
+    holding = select(person.condition, func.count().filter(included), func.count().filter(included.is_(None))).where(
+        person.study == study.name,
+        person.mode == mode,
+        finished | (person.status == PARTIAL) & (person.last_seen_at >= seen_since),
+        func.coalesce(person.platform_status, "").not_in(GIVEN_UP),
+    )
+    held = {condition: Places(*counts) for condition, *counts in connection.execute(holding.group_by(person.condition))}
+    return {condition: held.get(condition, Places()) for condition in study.steps_by_condition}
 
 
 def add(connection: Connection, *, seed: int, schedules: str, **person: Any) -> None:

@@ -87,7 +87,15 @@ participants = Table(
     Column("scored", Integer, nullable=False, default=0),
     # As Prolific spells it, and only ever from Prolific.
     Column("platform_status", Text),
-    UniqueConstraint("study", "mode", "platform", "platform_id"),
+    # A random name that the browser gave itself for this study, and how many other IDs have entered with it.
+    Column("browser_key", Text, index=True),
+    Column("duplicate", Integer, nullable=False, default=0),
+    Column("id_changed", Boolean, nullable=False, default=False),
+    # Quizzes failed up to this event no longer count.
+    Column("forgiven_at_event", BigInteger, nullable=False, default=0),
+    # Null once a researcher has let the person start again. Nulls never clash, so one ID has one current run.
+    Column("is_current", Boolean, default=True),
+    UniqueConstraint("study", "mode", "platform", "platform_id", "is_current"),
     Index(None, "study", "mode", "condition", "status"),
     Index(
         "ix_participants_unscored",
@@ -190,6 +198,39 @@ prolific_submissions = Table(
     Column("seconds", Integer),
     Column("return_requested", Boolean, nullable=False),
     Column("bonuses", JSON, nullable=False),
+)
+
+# Who did what, when and why. Rows are only ever added, and hold no platform ID.
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("study", Text),
+    Column("participant_id", Id, ForeignKey("participants.id"), index=True),
+    Column("detail", Text, nullable=False),
+)
+
+# IDs that a researcher has let past the rules of entry.
+passes = Table(
+    "passes",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("platform_id", Text, primary_key=True),
+    Column("audit_id", Id, ForeignKey("audit.id"), nullable=False),
+)
+
+sona_credits = Table(
+    "sona_credits",
+    metadata,
+    _participant(primary_key=True),
+    Column("tries", Integer, nullable=False, default=0),
+    Column("due_at", BigInteger, index=True),
+    Column("problem", Text, nullable=False, default=""),
+    Column("granted_at", BigInteger),
 )
 
 # The scorer's results. They can be rebuilt from the tables above at any time.

@@ -1,6 +1,7 @@
 """The tables of `study.toml`."""
 
 import math
+import re
 from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -19,12 +20,19 @@ def _whole_minor_units(amount: Decimal) -> Decimal:
     return amount
 
 
+def _origin(address: str) -> str:
+    if not re.fullmatch(r"(https://[a-z0-9.-]+|http://(localhost|127\.0\.0\.1))(:\d+)?/?", address.lower()):
+        raise ValueError(f"'{address}' is not a site's address. Give it with no path, such as https://example.org")
+    return address.lower().rstrip("/")
+
+
 Amount = Annotated[Decimal, Field(ge=0, le=10_000), AfterValidator(_whole_minor_units)]
 Level = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,39}$")]
 Levels = Annotated[list[Level], Field(min_length=1, max_length=MAX_CONDITIONS)]
 DeviceKind = Literal["desktop", "tablet", "phone"]
 Browser = Literal["chrome", "edge", "firefox", "opera", "safari", "samsung", "other"]
 Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
+Origin = Annotated[str, AfterValidator(_origin)]
 Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{6,64}$")]
 
 
@@ -42,25 +50,93 @@ class Bonus(Section):
 
 
 class Prolific(Section):
-    completion_code: Code = Field(description="The code that Prolific shows when you set up the study.")
+    completion_code: Code = Field(description="The code for people who finish.")
+    screened_out_code: Code | None = Field(None, description="The code for people who are screened out.")
+    failed_quiz_code: Code | None = Field(None, description="The code for people who do not pass a quiz.")
+    no_consent_code: Code | None = Field(None, description="The code for people who decline or withdraw.")
+    wrong_device_code: Code | None = Field(None, description="The code for people whose device or browser is refused.")
+    turned_away_code: Code | None = Field(
+        None, description="The code for people who find the study full, or are not admitted."
+    )
+    study_id: Text | None = Field(
+        None, description="The study's ID on Prolific, unless earnest made it. Other studies' links are refused."
+    )
+    signed_links: bool = Field(False, description="Refuse links that Prolific has not signed.")
+    site: Origin = Field("https://app.prolific.com", description="Where people go back to.")
+
+    @model_validator(mode="after")
+    def _one_meaning_for_each_code(self) -> Self:
+        if len(set(self.codes().values())) < len(self.codes()):
+            raise ValueError("Two outcomes have the same code. Give each a code of its own, or leave one out")
+        return self
+
+    def codes(self) -> dict[str, str]:
+        """By outcome: `completion`, `screened_out` and so on."""
+        return {name.removesuffix("_code"): code for name, code in self if name.endswith("_code") and code}
+
+
+class Mturk(Section):
+    submit_hosts: list[Origin] = Field(
+        ["https://www.mturk.com", "https://workersandbox.mturk.com"],
+        min_length=1,
+        description="The sites that a finisher's form may go to. They may also show the study in a frame.",
+    )
+    frame_hosts: list[Origin] = Field(
+        ["https://worker.mturk.com"], description="Other sites that may show the study in a frame."
+    )
+
+
+class Connect(Section):
+    completion_url: Url | None = Field(None, description="The project's completion redirect, whole.")
+    completion_code: Code | None = Field(None, description="The project's fixed completion code.")
+    screened_out_url: Url | None = Field(None, description="The Partial Completes redirect for the screened out.")
+    failed_quiz_url: Url | None = Field(None, description="The Partial Completes redirect after a failed quiz.")
+    project_id: Text | None = Field(None, description="The project's ID. Other projects' links are refused.")
+
+    @model_validator(mode="after")
+    def _only_finishers_complete(self) -> Self:
+        if not (self.completion_url or self.completion_code):
+            raise ValueError("Give 'completion_url' or 'completion_code', as Connect shows it for the project")
+        if self.completion_url and self.completion_url in (self.screened_out_url, self.failed_quiz_url):
+            raise ValueError("An early exit must not use the completion redirect. Give a Partial Completes redirect")
+        return self
+
+
+class Sona(Section):
+    site: Origin = Field(description="Your Sona site, such as `https://school.sona-systems.com`.")
+    experiment_id: int = Field(ge=1, description="From the server-side completion URL that Sona shows.")
+    credit_token: Code = Field(description="From the same URL. It never reaches a browser or an export.")
 
 
 class Recruiting(Section):
-    places_per_condition: int | None = Field(None, ge=1, description="Entry closes when every condition has this many.")
+    places_per_condition: int | None = Field(
+        None, ge=1, description="The included finishers wanted in each condition. Entry closes when they are in hand."
+    )
     idle_minutes: float = Field(30, gt=0, description="Someone silent for this long no longer holds a place.")
+    refuse_from: list[Text] = Field([], description="Refuse people who began any of these studies.")
+    only_from: list[Text] = Field([], description="Admit only people who finished one of these studies.")
     open_link: bool | None = Field(
         None, description="Whether anyone with the link can take part. The default is yes, unless a platform is set."
     )
     return_url: Url | None = Field(None, description="Where people from the open link go when they finish.")
     prolific: Prolific | None = Field(None, description="`[recruiting.prolific]`: recruit on Prolific.")
+    mturk: Mturk | None = Field(None, description="`[recruiting.mturk]`: recruit on a service that uses MTurk's links.")
+    connect: Connect | None = Field(None, description="`[recruiting.connect]`: recruit on CloudResearch Connect.")
+    sona: Sona | None = Field(None, description="`[recruiting.sona]`: recruit on Sona.")
+
+    @property
+    def platforms(self) -> list[str]:
+        return [name for name in ("prolific", "mturk", "connect", "sona") if getattr(self, name)]
 
     @property
     def takes_open_link(self) -> bool:
-        return self.prolific is None if self.open_link is None else self.open_link
+        return not self.platforms if self.open_link is None else self.open_link
 
     def secrets(self) -> list[str]:
-        """What only a finisher may see."""
-        return [secret for secret in (self.prolific and self.prolific.completion_code, self.return_url) if secret]
+        """What would let someone claim pay or credit, and so stays out of exports."""
+        settings = (setting for name in self.platforms for setting in getattr(self, name))
+        found = [value for key, value in settings if key.endswith(("_code", "_url", "_token"))]
+        return [secret for secret in (*found, self.return_url) if secret]
 
 
 class Devices(Section):
