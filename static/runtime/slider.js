@@ -41,7 +41,7 @@ export class Slider {
     this.element = el(
       "div",
       { class: "question slider" },
-      el("label", { for: id }, text),
+      el("label", { for: id, dir: "auto" }, text),
       this.remark,
       this.input,
       el("div", { class: "labels", id: `${id}-labels` }, ...labels.map((label) => el("span", { dir: "auto" }, label))),
@@ -69,6 +69,7 @@ export class Slider {
     const { input } = this;
     let keying = false;
     let idlePress = false;
+    let beforePress = this.value;
 
     /** @param {Event} event */
     const moved = (event) => {
@@ -80,15 +81,22 @@ export class Slider {
       this.remark.replaceChildren();
       this.onmove?.();
     };
-    input.addEventListener("input", () => (this.value = input.valueAsNumber));
+    input.addEventListener("input", () => {
+      idlePress = false;
+      this.value = input.valueAsNumber;
+    });
     input.addEventListener("change", moved);
     input.addEventListener("blur", () => (keying = false));
 
+    input.addEventListener("pointerdown", ({ button }) => {
+      idlePress = button === 0;
+      beforePress = this.value;
+    });
+    // A finger that lands on the line and scrolls the page has answered nothing.
+    input.addEventListener("pointercancel", () => (this.value = beforePress));
     // A browser reports nothing for a press on the spot where the value rests, and iOS for any tap off the handle.
-    input.addEventListener("pointerdown", () => (idlePress = true));
-    input.addEventListener("pointercancel", () => (idlePress = false));
-    input.addEventListener("click", (event) => {
-      if (!idlePress) return;
+    input.addEventListener("pointerup", (event) => {
+      if (!idlePress || input.disabled) return;
       input.valueAsNumber = this.#valueAt(event.clientX);
       moved(event);
     });
