@@ -1,0 +1,48 @@
+"""The two-step task's columns. Names and codes follow the trial files of Gillan et al. (2016)."""
+
+from earnest.columns import Column, Columns
+
+CODES = (0, 1)
+CHANCES = {
+    f"p_state{state}_choice{choice}": Column(f"The chance on this trial that alien {choice} of planet {state} pays")
+    for state in CODES
+    for choice in CODES
+}
+
+TRIAL_COLUMNS: Columns = {
+    "trial": Column("The trial, from 1", "integer", scoring="required"),
+    "choice1": Column(
+        "The chosen rocket: 0 usually flies to planet 0, and 1 to planet 1. Empty if time ran out",
+        "integer",
+        codes=CODES,
+        scoring="required",
+    ),
+    "key1": Column("The chosen rocket's side: 0 left, 1 right", "integer", codes=CODES, scoring="optional"),
+    "rt1_ms": Column("Time from the rockets appearing to the choice", unit="ms", scoring="optional"),
+    "common": Column("1 if the rocket flew to its usual planet", "flag", scoring="optional"),
+    "state2": Column("The planet reached: 0 or 1", "integer", codes=CODES, scoring="required"),
+    "choice2": Column(
+        "The chosen alien of that planet: 0 or 1. Empty if time ran out", "integer", codes=CODES, scoring="required"
+    ),
+    "key2": Column("The chosen alien's side: 0 left, 1 right", "integer"),
+    "rt2_ms": Column("Time from the aliens appearing to the choice", unit="ms", scoring="optional"),
+    "reward": Column("1 if the alien gave a gem, which is a point", "flag", scoring="required"),
+    **CHANCES,
+    "rocket": Column("The chosen rocket's picture", "text"),
+    "planet": Column("The planet's picture", "text"),
+    "alien": Column("The chosen alien's picture", "text"),
+    "deadline_ms": Column("The time allowed for each choice; 2500 if a file lacks it", unit="ms", scoring="optional"),
+    "device": Column("What the rocket was chosen with", "text"),
+}
+
+MEASURES: Columns = {
+    "n_trials": Column("Trials, completed or not", "integer"),
+    "points": Column("Rewards won", "integer"),
+    "missed": Column("Share of trials not completed"),
+    "one_key": Column("Share of first-stage choices made with the most used key; by choice1 if there is no key1"),
+    "choice_variability": Column("Share of first-stage choices of the most used rocket"),
+    "fast_rt": Column("Share of responses, at both stages, under 200 ms"),
+    "odd_rt": Column("Response times that are zero, negative or past the deadline; their trials are kept", "integer"),
+    "wsls": Column("Slope of repeating a second-stage choice on the reward at the last completed visit to that planet"),
+    "at_chance": Column("1 if wsls is not above zero by Fisher's one-sided exact test at 0.05", "flag"),
+}
