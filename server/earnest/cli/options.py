@@ -18,6 +18,10 @@ database_option = click.option(
 )
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, help="The port to listen on.")
 table_output_option = click.option("-o", "--output", type=PATH, required=True, help="The CSV file to write.")
+folder_output_option = click.option("-o", "--output", type=PATH, required=True, help="The folder to write.")
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="A Dask scheduler, such as tcp://host:8786, in place of this machine's cores."
+)
 
 
 def say(message: str) -> None:

@@ -1,31 +1,21 @@
 """Puts an export in place only when it is whole, and never over someone's own files."""
 
 import csv
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from earnest.errors import UserError
+from earnest.tables.folder import whole_folder
 
 ENTRIES = ("all", "clean", "study", "versions", "codebook.csv", "report.html")
 
 
-@contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
+def replacing(folder: Path) -> AbstractContextManager[Path]:
     """Yields a scratch folder, whose files then replace those of an earlier export in `folder`."""
     earlier = _earlier_tables(folder)
     if not earlier and (taken := [name for name in ENTRIES if (folder / name).exists()]):
         raise UserError(f"{folder / taken[0]} exists and is not from an export. Choose another folder with -o.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
-        yield Path(scratch)
-        for path in earlier:
-            path.unlink(missing_ok=True)
-        for path in [path for path in Path(scratch).rglob("*") if path.is_file()]:
-            target = folder / path.relative_to(scratch)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
+    return whole_folder(folder, earlier)
 
 
 def _earlier_tables(folder: Path) -> list[Path]:

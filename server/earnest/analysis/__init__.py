@@ -1,0 +1,1 @@
+"""Analyses of DataFrames. Nothing here knows of the server."""
