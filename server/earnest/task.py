@@ -24,6 +24,7 @@ from earnest.study.section import Section
 if TYPE_CHECKING:
     import pandas as pd
 
+    from earnest.analysis.models import Model
     from earnest.simulation.people import Act, Person
 
 Device = Literal["keyboard", "mouse", "touch", "pen", "other"]
@@ -60,6 +61,10 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     answer_model: ClassVar[type[Answer]]
     trial_key: ClassVar[tuple[str, ...]] = ("block", "trial")
     """The columns that, where a file has them, tell one person's trials apart."""
+    roles: ClassVar[tuple[str, ...]] = ()
+    """The parts that `earnest simulate --role` can give to this task's players."""
+    has_models: ClassVar[bool] = False
+    """Whether a `model.py` beside the subclass has `MODELS` for `earnest fit`."""
     timed: ClassVar[bool] = True
     """Whether a long gap between two trials should ask for review."""
     without_points: ClassVar[str] = "Remove the bonus."
@@ -71,6 +76,9 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
 
     def prepare(self, name: str, study_files: StudyFiles) -> None:
         """Read the files that the settings refer to, and report what is wrong with them."""
+
+    def verify(self) -> None:
+        """For `earnest check`: try what only scoring loads, such as a trained model. Raise UserError if it fails."""
 
     def questionnaire(self) -> Questionnaire | None:
         """The key by which this step's cells of `responses.csv` are scored."""
@@ -129,10 +137,18 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
         """The default rules, on the names in `measures`."""
         return []
 
+    def annotate(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """The trials, with columns that are too slow for `rows`. A FINGERPRINT is compared with other people's."""
+        return trials
+
     def measure(self, trials: pd.DataFrame) -> pd.DataFrame:
         """The measures of everyone in a table of trials, indexed by participant."""
         table: pd.DataFrame = import_module(".measures", self.__module__).measure(self, trials)
         return table
+
+    def models(self) -> Mapping[str, Model]:
+        """By name. The first is the default."""
+        return import_module(".model", self.__module__).MODELS if self.has_models else {}
 
     def play(self, view: Any, person: Person) -> Iterator[Act]:
         """What a simulated person does, given what a browser would get."""

@@ -1,6 +1,11 @@
-"""The command line. Each command is a module here, imported only when it runs."""
+"""The command line. Each command is a module here, or a task's entry point, imported only when it runs."""
 
+import ast
 from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import click
@@ -18,23 +23,35 @@ COMMANDS = {
     "export": "Write a study's data: everyone, and the clean sample.",
     "screen": "Score and screen a file of questionnaire answers.",
     "score": "Score a file of a task's trials.",
+    "fit": "Fit a model to a file of a task's trials.",
 }
+
+
+def _summary(module: str) -> str:
+    """The first line of a module's docstring. `find_spec` alone would import the packages around it."""
+    top, *inner = module.split(".")
+    spec = find_spec(top)
+    for name in inner:
+        spec = spec and PathFinder.find_spec(name, spec.submodule_search_locations)
+    docstring = spec and spec.origin and ast.get_docstring(ast.parse(Path(spec.origin).read_bytes()))
+    return (docstring or "").partition("\n")[0]
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS, *sorted(entry_points(group="earnest.commands").names)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            return next((point.load() for point in entry_points(group="earnest.commands", name=cmd_name)), None)
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(import_module(f"earnest.cli.{name}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            added = sorted((point.name, _summary(point.module)) for point in entry_points(group="earnest.commands"))
+            formatter.write_dl([*COMMANDS.items(), *added])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -1,0 +1,80 @@
+"""Fitting a task's model to tables from anywhere."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from earnest.analysis.models import Fit, Model, Progress, Request
+from earnest.errors import UserError, suggestion
+from earnest.screening.files import read_trials
+from earnest.tables.header import normalise
+from earnest.tables.numerals import MISSING_MARKS
+from earnest.tables.table import Table
+from earnest.task import AnyTask, task_names, task_type
+
+MOST_COVARIATES = 12
+MOST_GROUPS = 8
+
+
+def find_model(task_name: str, name: str | None = None) -> tuple[AnyTask, Model]:
+    task = task_type(task_name).model_construct()
+    if not (models := task.models()):
+        modelled = ", ".join(other for other in sorted(task_names()) if task_type(other).has_models)
+        raise UserError(f"The task '{task_name}' has no model to fit. These have one: {modelled}.")
+    if name is not None and name not in models:
+        raise UserError(f"The task '{task_name}' has no model '{name}'. Choose from: {', '.join(models)}.")
+    return task, models[name or next(iter(models))]
+
+
+def fit_table(
+    table: Table,
+    task: AnyTask,
+    model: Model,
+    *,
+    covariates: Table | None = None,
+    names: Sequence[str] = (),
+    settings: Mapping[str, float] | None = None,
+    seed: int = 0,
+    progress: Progress = lambda done, total: None,
+) -> Fit:
+    for name in (settings or {}).keys() - model.settings.keys():
+        raise UserError(f"This model has no setting '{name}'. {suggestion(name, model.settings)}")
+    if covariates is None and (names or model.covariates == "required"):
+        raise UserError("Give --covariates a file with a row for each person, and name its columns with --covariate.")
+    if covariates is not None and model.covariates == "none":
+        raise UserError("This model takes no covariates. Leave out --covariates, or choose another with --model.")
+    table.require(model.needs)
+    trials = read_trials(table, task)
+    if trials.empty:
+        raise UserError(f"{table.name} holds no trials, so there is nothing to fit.")
+    values = None if covariates is None else _covariates(covariates, names, trials["participant"])
+    return model.fit(Request(trials, values, {**model.settings, **(settings or {})}, seed, progress))
+
+
+def _covariates(table: Table, names: Sequence[str], participants: pd.Series) -> pd.DataFrame:
+    table.require(["participant", *names])
+    if not names and not 0 < len(names := [n for n in table.names if n != "participant"]) <= MOST_COVARIATES:
+        raise UserError(
+            f"{table.name} has {len(names)} columns beside participant. Name those to use with --covariate."
+        )
+    people = table.text("participant", required=True)
+    if (repeated := people.duplicated()).any():
+        table.refuse(int(repeated.argmax()), "participant", "this person appears twice. Keep one row for each person.")
+    if not people.isin(participants).any():
+        raise UserError(
+            f"Nobody in {table.name} is among the trials: it has '{people.get(0, '')}' where the trials have "
+            f"'{participants.iloc[0]}'. Write each participant the same way in both."
+        )
+    values = pd.concat([_numbers(table, name) for name in dict.fromkeys(map(normalise, names))], axis=1)
+    return values.set_axis(people).reindex(pd.Index(participants.unique(), name="participant"))
+
+
+def _numbers(table: Table, name: str) -> pd.DataFrame:
+    """A column of words becomes a 0-or-1 column for each word but the first in the alphabet."""
+    cells = table.text(name).str.lower()
+    known = ~cells.isin(MISSING_MARKS)
+    words = sorted(cells[known].unique())
+    if not 1 < len(words) <= MOST_GROUPS or cells[known].str.fullmatch(r"[-+.,\d]+").any():
+        return pd.DataFrame({name: table.numbers(name)})
+    return pd.DataFrame({f"{name}_{normalise(word)}": np.where(known, cells == word, np.nan) for word in words[1:]})
