@@ -20,9 +20,14 @@ class Column:
     """Whether `earnest score` needs this column of a trial file."""
     free_text: bool = False
     """Whether people wrote it, so that it could hold anything."""
+    only_review: bool = False
+    """Whether this measure is too weak for any rule to exclude by."""
 
 
 Columns = Mapping[str, Column]
+
+FINGERPRINT = "fingerprint:"
+"""A column of trials that is never exported: a digest of each answer that no two people should share."""
 
 FOUND = "found:"
 """Starts the key of a cell whose column is known only from the data. The export names it and infers its kind."""

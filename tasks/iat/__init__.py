@@ -7,10 +7,13 @@ from typing import Any, Literal, TypedDict
 from pydantic import Field
 
 from earnest.columns import Column, Columns
+from earnest.learning.files import freeze
 from earnest.study.files import StudyFiles
 from earnest.study.rules import Rule
+from earnest.study.section import Text
 from earnest.task import Answer, Device, KeyPair, Milliseconds, Row, Task
 
+from . import review
 from .categories import Category, default_attributes, default_concepts, prepare_categories
 
 # Places in `Iat.categories`. The congruent pairing is 0 with 2, and 1 with 3.
@@ -52,6 +55,7 @@ class Sorting(Answer):
 
 class Iat(Task[Schedule, Sorting]):
     answer_model = Sorting
+    roles = ("faker", *review.STRATEGIES)
 
     concepts: list[Category] = Field(
         default_factory=default_concepts,
@@ -76,6 +80,9 @@ class Iat(Task[Schedule, Sorting]):
     )
     keys: KeyPair = Field(["e", "i"], description="The keys for left and right.")
     pause_ms: int = Field(250, ge=0, le=5000, description="The blank before each word or picture.")
+    model: Text | None = Field(None, description="A file from `earnest iat-faking train`, in the study folder.")
+
+    _model_file: bytes = b""
 
     @property
     def categories(self) -> list[Category]:
@@ -88,6 +95,14 @@ class Iat(Task[Schedule, Sorting]):
             if size % shown or not 0 < size <= 400:
                 problem = f"{size} trials cannot be used. To show each category equally often,"
                 study_files.report(f"{problem} give a multiple of {shown}, from {shown} to 400.", "blocks", at)
+        if self.model:
+            self._model_file = freeze(self.model, "iat-faking", study_files)
+
+    def verify(self) -> None:
+        from .faking import load_for_study
+
+        if self.model:
+            load_for_study(self.model, self._model_file)
 
     def minutes(self) -> float:
         return 1.5 + sum(self.blocks) * (self.pause_ms + 800) / 60_000
@@ -133,7 +148,9 @@ class Iat(Task[Schedule, Sorting]):
             "stimulus": Column("The word, or the picture's file", "text"),
             "category": Column("The label of the stimulus's category", "text"),
             "correct_side": Column("The side of that category: left or right", "text", codes=SIDES),
-            "first_key_ms": Column("Time from the stimulus to the first key or tap, right or wrong", unit="ms"),
+            "first_key_ms": Column(
+                "Time from the stimulus to the first key or tap, right or wrong", unit="ms", scoring="optional"
+            ),
             "latency_ms": Column("Time from the stimulus to the correct key or tap", unit="ms", scoring="required"),
             "error": Column("1 if the first key or tap was wrong", "flag", scoring="required"),
             "device": Column("What the first response was made with", "text"),
@@ -176,6 +193,8 @@ class Iat(Task[Schedule, Sorting]):
             "n_slow": Column("Combined trials of 10 s or more, which D leaves out", "integer"),
             "n_odd_times": Column("Trials with a time of zero or less, which are kept", "integer"),
             "no_score": Column("1 if D cannot be computed, as when one of the four combined blocks is missing", "flag"),
+            **review.RATIO,
+            **(review.VERDICT if self.model else {}),
         }
 
     def rules(self) -> list[Rule]:
@@ -183,6 +202,7 @@ class Iat(Task[Schedule, Sorting]):
             Rule(measure="no_score", above=0, action="exclude", reason="Lacks four usable combined sorting blocks."),
             Rule(measure="too_fast", above=0, action="exclude", reason="Sorted over a tenth of items in under 300 ms."),
             Rule(measure="error_rate", above=0.3, reason="Sorted many items to the wrong side."),
+            review.BY_MODEL if self.model else review.BY_RATIO,
         ]
 
 

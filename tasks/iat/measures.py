@@ -7,9 +7,10 @@ from earnest.measures.arrays import Floats, ratio
 from earnest.measures.trials import Trials
 
 from . import Iat
+from .faking import usable_model
+from .features import FAST_MS, MOST_FAST, PENALTY_MS, faking_ratio, features
 
-SLOW_MS, FAST_MS, PENALTY_MS = 10_000, 300, 600
-MOST_FAST = 0.10
+SLOW_MS = 10_000
 
 
 def measure(task: Iat, table: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +27,7 @@ def measure(task: Iat, table: pd.DataFrame) -> pd.DataFrame:
         penalised = np.where(rows & (error == 1), correct_mean + PENALTY_MS, penalised)
 
     d, fast_share = _d(trials, latency, *blocks), trials.fast_share(latency, under=FAST_MS)
-    return trials.frame(
+    scores = trials.frame(
         **counts,
         d=d,
         d_600=_d(trials, penalised, *blocks),
@@ -35,7 +36,10 @@ def measure(task: Iat, table: pd.DataFrame) -> pd.DataFrame:
         too_fast=np.where(np.isnan(fast_share), np.nan, fast_share > MOST_FAST),
         n_slow=trials.total(latency >= SLOW_MS),
         no_score=np.isnan(d).astype(float),
+        faking_ratio=faking_ratio(table),
     )
+    model = usable_model(task.model, task._model_file) if task.model else None
+    return scores.join(model.judge(features(table))) if model else scores
 
 
 def _two_blocks(trials: Trials, congruent: int) -> list[np.ndarray]:

@@ -1,18 +1,39 @@
 """Free answers to prompts, with how each was written: typed, pasted or put in some other way."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from random import Random
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from earnest.columns import Column, Columns
+from earnest.learning.files import freeze
+from earnest.study.files import StudyFiles
+from earnest.study.rules import Rule
 from earnest.study.section import Text
 from earnest.task import Answer, Device, Milliseconds, Row, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 DEFAULT_PROMPT = "Think of something that you did in the past week. What happened, and how did you feel about it?"
+
+MARKS = {
+    "blank": "left blank",
+    "gibberish": "made of mashed keys, one repeated group of letters, or punctuation alone",
+    "prompt_copy": "copied from the prompt",
+    "copied": "the same as a long answer by someone else",
+    "pasted": "mostly pasted",
+    "too_fast": "typed faster than a person can",
+}
+VERDICT: Columns = {
+    "p_invalid": Column("The trained model's probability that the answer is invalid"),
+    "invalid": Column("1 if that probability reaches the model's threshold", "flag"),
+}
 
 
 class Writing(Answer):
@@ -42,6 +63,22 @@ class FreeText(Task[None, Writing]):
     max_characters: int = Field(2000, ge=1, le=20_000, description="The longest answer. People see this limit.")
     required: bool = Field(False, description="Whether an answer is needed. Otherwise a blank is pointed out once.")
     minutes_each: float = Field(1.5, gt=0, le=120, description="How long one answer is expected to take.")
+    model: Text | None = Field(None, description="A file from `earnest text train`, in the study folder.")
+    embeddings: Text | None = Field(None, description="Where the model's embeddings are, if they have moved.")
+
+    _model_file: bytes = b""
+
+    def prepare(self, name: str, study_files: StudyFiles) -> None:
+        if self.model:
+            self._model_file = freeze(self.model, "text", study_files)
+        elif self.embeddings:
+            study_files.report("Only a trained model uses embeddings. Name one in 'model'.", "embeddings")
+
+    def verify(self) -> None:
+        from .model import load_judge
+
+        if self.model:
+            load_judge(self.model, self._model_file, self.embeddings)
 
     def minutes(self) -> float:
         return len(self.prompts) * self.minutes_each
@@ -65,7 +102,7 @@ class FreeText(Task[None, Writing]):
 
         return {
             "trial": count("The prompt's number, from 1"),
-            "prompt": Column("What the person was asked", "text", free_text=True),
+            "prompt": Column("What the person was asked", "text", scoring="optional", free_text=True),
             "text": Column("The answer, as it was written", "text", scoring="required", free_text=True),
             "rt_ms": Column("Time from the prompt appearing to handing in the answer", unit="ms"),
             "first_key_ms": Column("Time from the prompt appearing to the first edit", unit="ms", scoring="optional"),
@@ -80,6 +117,8 @@ class FreeText(Task[None, Writing]):
             "inserted_characters": count("Characters from dictation, autofill, a suggestion or an emoji picker"),
             "scripted_characters": count("Characters that a script or a browser extension put in"),
             "device": Column("What the answer was handed in with", "text"),
+            **{name: Column(f"1 if the answer is {meaning}", "flag") for name, meaning in MARKS.items()},
+            **(VERDICT if self.model else {}),
         }
 
     def rows(self, schedule: None, answers: Mapping[int, Writing]) -> Iterator[tuple[int, Row]]:
@@ -89,7 +128,7 @@ class FreeText(Task[None, Writing]):
     def measures(self) -> Columns:
         return {
             "n_answers": Column("Answers handed in, blank ones included", "integer"),
-            "n_blank": Column("Answers left blank", "integer"),
+            **{f"n_{name}": Column(f"Answers that are {meaning}", "integer") for name, meaning in self.marks().items()},
             "characters": Column("Mean length of an answer, in characters"),
             "words": Column("Mean length of an answer, in words set apart by spaces"),
             "first_key_ms": Column("Median time from a prompt appearing to the first edit", unit="ms"),
@@ -98,3 +137,20 @@ class FreeText(Task[None, Writing]):
             "pastes": Column("Times that text was pasted or dropped", "integer"),
             "pasted_share": Column("Share of all the characters put in that were pasted or dropped"),
         }
+
+    def rules(self) -> list[Rule]:
+        return [
+            Rule(measure=f"n_{name}", above=0, reason=f"A written answer was {meaning}.")
+            for name, meaning in self.marks().items()
+        ]
+
+    def marks(self) -> dict[str, str]:
+        return MARKS | ({"invalid": "judged invalid by the study's trained model"} if self.model else {})
+
+    def annotate(self, trials: pd.DataFrame) -> pd.DataFrame:
+        from .marks import mark
+        from .model import usable_judge
+
+        trials = trials.assign(**mark(trials))
+        judge = usable_judge(self.model, self._model_file, self.embeddings) if self.model else None
+        return trials.assign(**judge(trials["text"])) if judge else trials

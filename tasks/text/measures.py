@@ -1,6 +1,8 @@
-"""How much each person wrote, and how. Whether an answer is valid is not judged here."""
+"""How much each person wrote, how, and how many of their answers bear each mark."""
 
 import pandas as pd
+
+from earnest.columns import FINGERPRINT
 
 from . import FreeText
 
@@ -9,11 +11,14 @@ FEWEST_FOR_SPEED = 20
 
 
 def measure(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
+    table = table if FINGERPRINT in table else task.annotate(table)
+    # In a study, the comparison with all its finishers takes the place of this one within the table.
+    copied = table.groupby(FINGERPRINT)["participant"].transform("nunique") > 1
+    marks = table.assign(copied=copied).reindex(columns=list(task.marks())).astype(float)
     text = table["text"].astype("str").str.strip()
     counts = table.reindex(columns=["first_key_ms", "typing_ms", "deletions", "pastes", *SOURCES]).astype(float)
     typed, seconds = counts["typed_characters"], counts["typing_ms"] / 1000
     people = counts.assign(
-        blank=text == "",
         characters=text.str.len(),
         words=[len(answer.split()) for answer in text],
         # A browser's clock can put a whole burst of keys in one millisecond.
@@ -24,7 +29,7 @@ def measure(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "n_answers": people.size(),
-            "n_blank": people["blank"].sum(),
+            **marks.groupby(table["participant"], sort=False).sum(min_count=1).add_prefix("n_"),
             "characters": people["characters"].mean(),
             "words": people["words"].mean(),
             "first_key_ms": people["first_key_ms"].median(),
@@ -32,5 +37,6 @@ def measure(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
             "deletions": totals["deletions"],
             "pastes": totals["pastes"],
             "pasted_share": totals["pasted_characters"] / totals["put_in"],
-        }
+        },
+        people.size().index,
     )

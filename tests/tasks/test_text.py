@@ -62,7 +62,7 @@ def test_measures_follow_their_definitions_and_what_is_unknown_stays_empty(sqlit
     people = sqlite_lab.export()["participants"].filter(like="text_").rename(columns=lambda name: name[5:])
     expected = {"n_answers": 3, "n_blank": 1, "characters": 13 / 3, "words": 5 / 3, "first_key_ms": 2500}
     expected |= {"typing_speed": 6, "deletions": 22, "pastes": 1, "pasted_share": 0.25, "finished": 1}
-    assert people.iloc[0].to_dict() == pytest.approx(expected, abs=1e-6)
+    assert people.iloc[0][list(expected)].to_dict() == pytest.approx(expected, abs=1e-6)
     assert people.iloc[1][["first_key_ms", "typing_speed", "pasted_share"]].isna().all()
 
 

@@ -17,6 +17,8 @@ from earnest.study.model import rules_in_force
 def check(folder: Path) -> None:
     """Report every problem in the folder STUDY at once, or else its duration, its rules, and advice."""
     study = load_study(folder)
+    for step in study.steps():
+        step.task.verify()
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(
         f"{study.name} is ready to serve. It takes about {math.ceil(study.minutes())} minutes.\n", style="bold"

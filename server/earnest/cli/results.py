@@ -5,14 +5,33 @@ from pathlib import Path
 import pandas as pd
 
 from earnest.cli.options import counted, say
-from earnest.columns import Columns
+from earnest.columns import Column, Columns
 from earnest.errors import UserError
+from earnest.tables.table import Table
 from earnest.tables.writing import write_table
+
+_PLAIN_NUMBER = r"(-?[0-9.]+([eE][-+]?[0-9]+)?|NA)?"
+
+
+def refuse_overwriting(output: Path, *sources: Path) -> None:
+    if output.exists() and any(map(output.samefile, sources)):
+        raise UserError(f"Writing to {output} would destroy the data that it holds. Give -o another file.")
+
+
+def write_beside(table: Table, added: pd.DataFrame, columns: Columns, output: Path) -> None:
+    """Writes a user's table with more columns, which replace any of the same name."""
+    kept = pd.DataFrame(
+        {table.spellings[name].strip(): table.text(name) for name in table.names if name not in columns}
+    )
+    # As text, a negative number would get the apostrophe that guards against formulas.
+    kinds = {
+        name: Column("", "number" if kept[name].str.fullmatch(_PLAIN_NUMBER).all() else "text") for name in kept.columns
+    }
+    write_table(output, pd.concat([kept, added], axis=1), {**kinds, **columns})
 
 
 def write_result(table: pd.DataFrame, columns: Columns, source: Path, output: Path) -> None:
-    if output.exists() and output.samefile(source):
-        raise UserError(f"Writing to {output} would destroy the data that it holds. Give -o another file.")
+    refuse_overwriting(output, source)
     write_table(output, table, columns)
     included, to_review = table["included"].sum(), (table["included"] & (table["review"] != "")).sum()
     people = counted(len(table), "person", "people")

@@ -7,9 +7,10 @@ from typing import TextIO
 import click
 
 from earnest.cli.options import PATH, counted, database_option, progress, say
+from earnest.errors import UserError, suggestion
 from earnest.participation.credentials import Credentials
 from earnest.participation.messages import MAX_EVENTS_PER_REQUEST
-from earnest.simulation.crowd import crowd, play
+from earnest.simulation.crowd import cast, crowd, play
 from earnest.simulation.people import ATTENTIVE
 from earnest.simulation.visit import Target, Visit
 from earnest.store import studies
@@ -21,6 +22,14 @@ from earnest.store.opening import open_database, signing_secret
 @click.option("--url", default="http://127.0.0.1:8000", help="Where the server is.")
 @click.option("-n", "people", type=click.IntRange(1, 1_000_000), default=50, help="How many people.")
 @click.option("--careless", type=click.FloatRange(0, 1), default=0.2, help="The share who are careless.")
+@click.option(
+    "--role",
+    "roles",
+    type=(str, click.FloatRange(0, 1)),
+    multiple=True,
+    metavar="NAME SHARE",
+    help="A part for a share of people to play, as the task's page in the manual lists them.",
+)
 @click.option("--concurrency", type=click.IntRange(1, 2000), default=16, help="How many take part at once.")
 @click.option("--batch", type=click.IntRange(1, MAX_EVENTS_PER_REQUEST), default=25, help="Events to a request.")
 @click.option("--seed", type=int, help="Makes the same people, with the same plans, again.")
@@ -31,6 +40,7 @@ def simulate(
     url: str,
     people: int,
     careless: float,
+    roles: tuple[tuple[str, float], ...],
     concurrency: int,
     batch: int,
     seed: int | None,
@@ -41,6 +51,10 @@ def simulate(
     store = open_database(database)
     target = Target(url, studies.served(store, study).name, store, Credentials(signing_secret(store)), batch)
     visits = crowd(people, careless, secrets.randbits(32) if seed is None else seed)
+    known = {role for step in studies.served(store, study).steps() for role in step.task.roles}
+    for unknown in (role for role, _ in roles if role not in known):
+        raise UserError(f"No task of this study has the role '{unknown}'. {suggestion(unknown, known)}")
+    cast(visits, roles)
     say(f"Database: {store.name}")
     started = time.perf_counter()
     try:
@@ -56,7 +70,7 @@ def simulate(
 
 def _write_log(log: TextIO, visits: list[Visit]) -> None:
     writer = csv.writer(log, lineterminator="\n")
-    writer.writerow(["participant", "careless", "events_acknowledged", "kind"])
+    writer.writerow(["participant", "careless", "events_acknowledged", "kind", "role"])
     for visit in (visit for visit in visits if visit.participant):
         kind = visit.person.kind
-        writer.writerow([visit.participant, int(kind != ATTENTIVE), visit.events_acknowledged, kind])
+        writer.writerow([visit.participant, int(kind != ATTENTIVE), visit.events_acknowledged, kind, visit.person.role])

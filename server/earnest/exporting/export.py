@@ -20,10 +20,11 @@ from earnest.exporting.report import report_html
 from earnest.participation.record import Record, read_records
 from earnest.recruiting import payment
 from earnest.screening import decisions
+from earnest.screening.copies import Copies
 from earnest.screening.tidy import tidy
 from earnest.store import participants, studies
 from earnest.store.database import Database
-from earnest.store.participants import WITHDRAWN, Participant
+from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
 from earnest.study import catalogue
 from earnest.study.model import Study
 from earnest.tables.text import decode
@@ -71,7 +72,8 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         files = found.added_to(layout(versions))
         wide = {"participants": table, "responses": facts[["status", "condition"]].join(answers)}
         wide = {file: frame.rename_axis("participant").reset_index() for file, frame in wide.items()}
-        _write_tables(staging, files, found, wide, chunks, table.index[table["included"]])
+        copies = Copies(answers[facts["status"] == COMPLETE])
+        _write_tables(staging, files, found, copies, wide, chunks, table.index[table["included"]])
         write_codebook(staging / "codebook.csv", files)
         (staging / "report.html").write_text(report_html(versions, mode, table, verdicts.flags, len(everyone)), "utf-8")
         _write_versions(staging, versions)
@@ -133,6 +135,7 @@ def _write_tables(
     folder: Path,
     files: dict[str, Columns],
     found: FoundColumns,
+    copies: Copies,
     wide: dict[str, pd.DataFrame],
     chunks: list[Path],
     included: pd.Index,
@@ -146,7 +149,7 @@ def _write_tables(
         for chunk in (None, *chunks):
             tables: dict[str, pd.DataFrame] = pickle.loads(chunk.read_bytes()) if chunk else wide
             for file, unsettled in tables.items():
-                table = found.settled(file, unsettled)
+                table = copies.marked(file, found.settled(file, unsettled))
                 writers["all", file].write(table)
                 writers["clean", file].write(table[table["participant"].isin(included)])
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from earnest.measures.arrays import ratio
 from earnest.measures.outliers import Mahalanobis
+from earnest.screening.copies import Copies
 from earnest.screening.questionnaires import values
 from earnest.study.model import Study
 
@@ -21,6 +22,7 @@ class Sample:
     items: list[str]
     outliers: Mahalanobis | None
     median_pace: float
+    copies: Copies
 
     @classmethod
     def fit(cls, versions: Sequence[Study], responses: pd.DataFrame, measures: pd.DataFrame) -> "Sample":
@@ -29,11 +31,12 @@ class Sample:
         pace = values(measures, ["seconds_per_item"])
         pace = pace[np.isfinite(pace)]
         median = float(np.median(pace)) if len(pace) >= FEWEST_FOR_MEDIAN else np.nan
-        return cls(items, Mahalanobis.fit(values(responses, items)), median)
+        return cls(items, Mahalanobis.fit(values(responses, items)), median, Copies(responses))
 
     def compare(self, responses: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
         """The measures, with this sample's indices added."""
         return measures.assign(
             mahalanobis=self.outliers.distance(values(responses, self.items)) if self.outliers else np.nan,
             speed_factor=ratio(self.median_pace, values(measures, ["seconds_per_item"])[:, 0]),
+            **self.copies.measures(responses),
         )

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from earnest.columns import Column, Columns
 from earnest.participation.messages import BEHAVIOURS
 from earnest.participation.record import Record, StepRun
-from earnest.screening import questionnaires
+from earnest.screening import copies, questionnaires
 from earnest.store.participants import COMPLETE
 from earnest.study.model import Step
 from earnest.task import Row
@@ -48,7 +48,7 @@ def tidy(records: Sequence[Record]) -> Tidy:
     trials, task_measures = defaultdict(list), defaultdict(list)
     longest_gap = pd.Series(float("nan"), people)
     for step, step_runs in runs.items():
-        table = _trial_table(step, step_runs, interactions)
+        table = step.task.annotate(_trial_table(step, step_runs, interactions))
         trials[step.name].append(table)
         if step.task.measures():
             done = pd.Series({name: float(run.done) for name, run in step_runs.items()})
@@ -67,6 +67,7 @@ def tidy(records: Sequence[Record]) -> Tidy:
         _behaviour(records, interactions, people).assign(longest_gap=longest_gap),
     ]
     tables = {name: pd.concat(parts, ignore_index=True) for name, parts in trials.items()}
+    responses = responses.join(copies.fingerprints(tables))
     return Tidy(tables, interactions, responses, pd.concat(measures, axis=1).reindex(people))
 
 

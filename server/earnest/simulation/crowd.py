@@ -1,14 +1,15 @@
 """Many simulated people at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
 from contextlib import closing
 from queue import Empty, SimpleQueue
 from random import Random
 from threading import Thread
 
+from earnest.errors import UserError
 from earnest.simulation.client import Client
-from earnest.simulation.people import Person
+from earnest.simulation.people import ATTENTIVE, Person
 from earnest.simulation.visit import Target, Visit
 
 STARTUP_SECONDS = 15
@@ -17,6 +18,16 @@ STARTUP_SECONDS = 15
 def crowd(size: int, careless_share: float, seed: int) -> list[Visit]:
     careless = set(Random(seed).sample(range(size), round(size * careless_share)))
     return [Visit(Person(f"{seed}-{number}", number in careless)) for number in range(size)]
+
+
+def cast(visits: list[Visit], roles: Sequence[tuple[str, float]]) -> None:
+    """Gives each role to its share of everyone. Only attentive people play one."""
+    free = [visit.person for visit in visits if visit.person.kind == ATTENTIVE]
+    if sum(share for _, share in roles) * len(visits) > len(free) + 1:
+        raise UserError("The shares of --careless and --role add up to more than 1. Lower one of them.")
+    parts = [role for role, share in roles for _ in range(round(share * len(visits)))]
+    for person, role in zip(sorted(free, key=lambda person: person.trait("role")), parts, strict=False):
+        person.role = role
 
 
 def play(visits: list[Visit], target: Target, concurrency: int, report: Callable[[int, int], None]) -> None:

@@ -142,6 +142,9 @@ def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
         if all_read and rule.measure not in measures:
             remedy = suggestion(rule.measure, measures)
             files.report(f"There is no measure '{rule.measure}'. {remedy}", "rules", number, "measure")
+        elif rule.action == "exclude" and rule.measure in measures and measures[rule.measure].only_review:
+            problem = f"'{rule.measure}' is wrong too often to exclude anyone. Use \"review\"."
+            files.report(problem, "rules", number, "action")
 
 
 def _report_repeats(names: Iterable[str], message: str, files: StudyFiles, key: str) -> None:

@@ -13,6 +13,8 @@ class Header(NamedTuple):
     """How many of the expected names it holds."""
     position: int
     names: list[str]
+    spelled: Sequence[tuple[str, str]] = ()
+    """Each name, with the file's own spelling of it."""
 
 
 def normalise(name: str) -> str:
@@ -33,7 +35,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Hea
         matches = len(words & spellings.keys())
         if (rank := (matches, filled[position] > usual / 2)) > best_rank:
             names = [spellings.get(_without_word_breaks(name), name) for name in map(normalise, row)]
-            best, best_rank = Header(matches, position, names), rank
+            best, best_rank = Header(matches, position, names, list(zip(names, row, strict=True))), rank
     return best
 
 

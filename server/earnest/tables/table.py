@@ -36,6 +36,8 @@ class Table:
             if column:
                 self._places.setdefault(column, []).append(place)
         self.names = list(self._places)
+        self.spellings: dict[str, str] = {}
+        """How the file itself writes each name."""
 
     @classmethod
     def from_frame(cls, df: pd.DataFrame, name: str = "the table") -> Self:
@@ -106,6 +108,10 @@ class Table:
         if column.kind == "flag":
             return self.numbers(name, codes=(0, 1), labels=_FLAG_WORDS)
         values = self.numbers(name, codes=None if column.codes is None else list(map(float, column.codes)))
+        if column.within:
+            low, high = column.within
+            problem = f"is not from {low:g} to {high:g}. Correct it or empty the cell."
+            self._refuse_any((values < low) | (values > high), name, problem)
         if column.kind == "integer":
             self._refuse_any(np.floor(values) < values, name, "is not a whole number. Correct it or empty the cell.")
         return values

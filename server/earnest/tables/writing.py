@@ -99,6 +99,8 @@ def _cells(values: pd.Series, kind: Kind) -> pa.Array:
         # R cannot hold a NUL, and loses the rest of the row at one.
         texts = pc.replace_substring(pa.array(values.astype("str")), "\0", "\ufffd")
         return pc.if_else(pc.equal(texts, ""), None, formulas.escape(texts))
+    if values.dtype == "str":  # Numbers that are passed on as someone wrote them.
+        return pa.array(values.replace("", None))
     if pd.api.types.is_integer_dtype(values):
         return pa.array(values)
     numbers = values.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)

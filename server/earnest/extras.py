@@ -1,0 +1,17 @@
+"""Libraries that a plain install lacks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from earnest.errors import UserError
+
+
+@contextmanager
+def needs(extra: str, purpose: str) -> Iterator[None]:
+    """Goes around the imports that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"{purpose} needs {error.name}, which is not installed. Add it with: pip install 'earnest[{extra}]'"
+        ) from None

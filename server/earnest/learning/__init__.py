@@ -1,0 +1,1 @@
+"""What the tasks that learn from labels share: cross-validation and model files."""
