@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from earnest.analysis.models import Fit, Model, Progress, Request
+from earnest.analysis.models import Fit, Model, Request
+from earnest.analysis.parallel import Progress
 from earnest.errors import UserError, suggestion
 from earnest.screening.files import read_trials
 from earnest.tables.header import normalise
@@ -37,6 +38,7 @@ def fit_table(
     settings: Mapping[str, float] | None = None,
     seed: int = 0,
     progress: Progress = lambda done, total: None,
+    cluster: str | None = None,
 ) -> Fit:
     for name in (settings or {}).keys() - model.settings.keys():
         raise UserError(f"This model has no setting '{name}'. {suggestion(name, model.settings)}")
@@ -49,7 +51,7 @@ def fit_table(
     if trials.empty:
         raise UserError(f"{table.name} holds no trials, so there is nothing to fit.")
     values = None if covariates is None else _covariates(covariates, names, trials["participant"])
-    return model.fit(Request(trials, values, {**model.settings, **(settings or {})}, seed, progress))
+    return model.fit(Request(trials, values, {**model.settings, **(settings or {})}, seed, progress, cluster))
 
 
 def _covariates(table: Table, names: Sequence[str], participants: pd.Series) -> pd.DataFrame:

@@ -27,6 +27,7 @@ class Choice(Answer):
 
 class Reversal(Task[Schedule, Choice]):
     answer_model = Choice
+    has_models = True
 
     trials: int = Field(90, ge=1, le=2000, description="How many choices each person makes.")
     block_length: int = Field(15, ge=1, description="The best option moves after this many trials.")

@@ -6,10 +6,8 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from earnest.analysis.parallel import Progress
 from earnest.columns import Columns
-
-Progress = Callable[[int, int], None]
-"""Takes (done, total)."""
 
 
 class Sheet(NamedTuple):
@@ -29,6 +27,8 @@ class Request:
     """Every one of the model's settings."""
     seed: int = 0
     progress: Progress = lambda done, total: None
+    cluster: str | None = None
+    """For `parallel.spread`."""
 
 
 @dataclass(frozen=True)

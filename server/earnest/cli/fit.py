@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from earnest.cli.options import TABLE_FILE, counted, progress, say, table_output_option
+from earnest.cli.options import TABLE_FILE, cluster_option, counted, progress, say, table_output_option
 from earnest.cli.results import refuse_overwriting
 from earnest.fitting import find_model, fit_table
 from earnest.tables.reading import read_table
@@ -31,6 +31,7 @@ def _settings(context: click.Context, option: click.Parameter, given: tuple[str,
 )
 @click.option("--set", "settings", metavar="NAME=NUMBER", multiple=True, callback=_settings, help="A model's setting.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
+@cluster_option
 def fit(
     task: str,
     trials: Path,
@@ -40,6 +41,7 @@ def fit(
     names: tuple[str, ...],
     settings: dict[str, float],
     seed: int,
+    cluster: str | None,
 ) -> None:
     """Give each person in TRIALS the parameters of a model of TASK. TRIALS has a row for each trial.
 
@@ -53,7 +55,15 @@ def fit(
     traits = read_table(covariates, ["participant", *names]) if covariates else None
     with progress("Fitting") as report:
         result = fit_table(
-            table, kind, model, covariates=traits, names=names, settings=settings, seed=seed, progress=report
+            table,
+            kind,
+            model,
+            covariates=traits,
+            names=names,
+            settings=settings,
+            seed=seed,
+            progress=report,
+            cluster=cluster,
         )
     beside = {_beside(output, name): sheet for name, sheet in result.tables.items()}
     for path in beside:
