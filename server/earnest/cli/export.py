@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,13 +14,19 @@ from earnest.store.participants import MODES
 @click.argument("study", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, help="The folder to write.")
 @click.option("--mode", type=click.Choice(MODES), default="live", help="Whose data: real people's, or test runs.")
+@click.option("--format", type=click.Choice(["csv", "xlsx", "parquet"]), default="csv", help="The tables' file format.")
+@click.option("--psych-ds", is_flag=True, help="Lay the CSV files out as a Psych-DS dataset.")
+@click.option("--events", is_flag=True, help="Also write the raw events, as the browser sent them.")
+@click.option("--public", is_flag=True, help="Leave out free text, exact times and device details, for sharing.")
 @click.option("--payments", type=PATH, help="Also write this CSV file, which links pseudonyms to platform IDs.")
 @database_option
-def export(study: Path, output: Path, mode: str, payments: Path | None, database: str) -> None:
+def export(study: Path, output: Path, mode: str, payments: Path | None, database: str, **choices: Any) -> None:
     """Write the data of STUDY: all/ and clean/ tables, a codebook, the frozen study and a report.
 
     It is safe to run while people are taking part.
     """
+    if choices.pop("format") != "csv" or any(choices.values()):
+        raise click.ClickException("Only the plain CSV export is available so far.")
     store = open_database(database)
     name = studies.served(store, study).name
     say(f"Database: {store.name}")
