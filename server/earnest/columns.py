@@ -18,6 +18,8 @@ class Column:
     """The lowest and highest number that a file may hold."""
     scoring: Literal["required", "optional", "unused"] = "unused"
     """Whether `earnest score` needs this column of a trial file."""
+    rounded: bool = True
+    """Whether it is written to six decimals, which would turn a small p into 0."""
     free_text: bool = False
     """Whether people wrote it, so that it could hold anything."""
     only_review: bool = False

@@ -20,10 +20,14 @@ COMMANDS = {
     "preview": "Print a link for trying a study, from any step or condition.",
     "sign-in": "Print a fresh link to the dashboard.",
     "simulate": "Play simulated people through a running study.",
+    "person": "Look one person up; let them go on or restart, pay them for part, or erase.",
     "export": "Write a study's data: everyone, and the clean sample.",
+    "pay": "List what is owed, and pay it.",
+    "prolific": "Draft, publish and manage a study on Prolific.",
     "screen": "Score and screen a file of questionnaire answers.",
     "score": "Score a file of a task's trials.",
     "fit": "Fit a model to a file of a task's trials.",
+    "audit": "Show how much the findings depend on careless people.",
 }
 
 

@@ -26,7 +26,7 @@ def screen_table(table: Table, study: Study) -> tuple[pd.DataFrame, Columns]:
     questionnaires = study.questionnaires()
     if not questionnaires:
         raise UserError(f"The study '{study.name}' has no questionnaire, so there is nothing to screen.")
-    responses = _responses(table, questionnaires)
+    responses = read_responses(table, questionnaires)
     status = pd.Series(_statuses(table), responses.index, dtype="str")
     measures = own_measures(responses, _given(table, study), status == COMPLETE)
     verdicts = decisions.screen([study], responses, measures, status)
@@ -56,7 +56,7 @@ def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
     return _result(decisions.decide(measures, pd.Series(COMPLETE, measures.index), task.rules()), task.measures())
 
 
-def _responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.DataFrame:
+def read_responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.DataFrame:
     items = [item for found in questionnaires for item in (*found.items, *found.checks)]
     table.require(["participant", *(name for item in items for name in item.answer_columns)])
     people = table.text("participant", required=True)

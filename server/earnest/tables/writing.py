@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from earnest.columns import Columns, Kind
+from earnest.columns import Column, Columns
 from earnest.errors import UserError
 from earnest.tables import formulas
 
@@ -48,7 +48,7 @@ class CsvWriter:
     def write(self, frame: pd.DataFrame) -> None:
         """Columns that the chunk lacks stay empty, and its other columns are left out."""
         cells = {
-            name: _cells(frame[name], column.kind) if name in frame else pa.nulls(len(frame))
+            name: _cells(frame[name], column) if name in frame else pa.nulls(len(frame))
             for name, column in self._columns.items()
         }
         options = pyarrow.csv.WriteOptions(include_header=False, delimiter=self._separator)
@@ -94,8 +94,8 @@ def _format(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _cells(values: pd.Series, kind: Kind) -> pa.Array:
-    if kind == "text":
+def _cells(values: pd.Series, column: Column) -> pa.Array:
+    if column.kind == "text":
         # R cannot hold a NUL, and loses the rest of the row at one.
         texts = pc.replace_substring(pa.array(values.astype("str")), "\0", "\ufffd")
         return pc.if_else(pc.equal(texts, ""), None, formulas.escape(texts))
@@ -104,7 +104,7 @@ def _cells(values: pd.Series, kind: Kind) -> pa.Array:
     if pd.api.types.is_integer_dtype(values):
         return pa.array(values)
     numbers = values.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
-    small = np.abs(numbers) < _TOO_LARGE_TO_ROUND
+    small = (np.abs(numbers) < _TOO_LARGE_TO_ROUND) & column.rounded
     numbers[small] = numbers[small].round(_DECIMALS) + 0.0  # Adding zero turns -0 into 0.
     cells = pa.array(numbers, mask=~np.isfinite(numbers))
-    return cells if kind == "number" else cells.cast(pa.int64())
+    return cells if column.kind == "number" else cells.cast(pa.int64())

@@ -1,0 +1,180 @@
+"""Gathers what an audit needs, from tables or from the database, by the same functions as screening."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from earnest.analysis.audit.data import Data
+from earnest.analysis.audit.whole import check_size
+from earnest.analysis.models import Request
+from earnest.errors import UserError, suggestion
+from earnest.exporting.export import export
+from earnest.screening import decisions
+from earnest.screening.files import read_responses, read_trials, scoring_task, screen_table
+from earnest.store import participants, studies
+from earnest.store.database import Database
+from earnest.store.participants import COMPLETE
+from earnest.study.model import Study, rules_in_force
+from earnest.study.questionnaire import Scale
+from earnest.study.rules import Rule
+from earnest.tables.reading import read_table
+from earnest.tables.table import Table
+from earnest.task import AnyTask, task_names
+
+# 1 where a high value is suspicious, and -1 where a low one is. A task's rules add the measures that they name.
+ANSWER_SIGNS = {
+    **dict.fromkeys(("checks_failed", "risk", "isd", "mahalanobis", "longstring", "avgstring", "evenodd"), 1),
+    **dict.fromkeys(("psychant", "straightlining", "zigzag", "side_bias"), 1),
+    **dict.fromkeys(("reliability", "reading_time", "irv", "psychsyn"), -1),
+}
+TASK_SIGNS = {"accuracy": -1, "wsls": -1, "choice_variability": 1, "fast_rt": 1}
+
+
+def named_task(study: Study, name: str) -> tuple[str, AnyTask]:
+    """The step that `--trials NAME=FILE` means. A task that the study lacks has its default settings."""
+    steps = {step.name: step for step in study.steps() if step.task.measures()}
+    meant = [name] if name in steps else [step.name for step in steps.values() if step.kind == name]
+    if len(meant) > 1:
+        raise UserError(f"The study has several {name} steps. Name one of them: {', '.join(meant)}.")
+    if not meant and name not in task_names():
+        raise UserError(f"The study '{study.name}' has no task '{name}'. {suggestion(name, steps)}")
+    return (meant[0], steps[meant[0]].task) if meant else (name, scoring_task(name))
+
+
+def from_tables(study: Study, responses: Table, trials: Mapping[str, Table], seed: int) -> Data:
+    _require_scales([study])
+    people = screen_table(responses, study)[0].set_index("participant")
+    if "status" in responses:
+        people = people[(responses.text("status").str.lower() == COMPLETE).to_numpy()]
+    check_size(len(people))
+    tasks, played, rules, notes = {}, {}, rules_in_force([study]), []
+    for given, table in trials.items():
+        name, task = named_task(study, given)
+        rows = read_trials(table, task)
+        tasks[name], played[name] = task, rows[rows["participant"].isin(people.index)]
+        if (lacking := len(people) - played[name]["participant"].nunique()) == len(people):
+            raise UserError(
+                f"{table.name} has no trials of anyone who finished in {responses.name}, such as '{people.index[0]}'. "
+                "Write each participant the same way in both."
+            )
+        if lacking:
+            notes.append(f"No {name} trials were given for {lacking:,} of the people, so that task drops none of them.")
+        people = people.join(task.measure(played[name]).add_prefix(f"{name}_"))
+        if name not in {step.name for step in study.steps()}:
+            rules += [rule.model_copy(update={"measure": f"{name}_{rule.measure}"}) for rule in task.rules()]
+    for name in dict.fromkeys(step.name for step in study.steps() if step.task.measures() and step.name not in tasks):
+        notes.append(f"The study's task {name} is left out. Add its trials with --trials {name}=FILE.")
+    data = _data([study], people, read_responses(responses, study.questionnaires()), tasks, rules)
+    return _with_models(replace(data, notes=(*notes, *data.notes)), tasks, played, seed)
+
+
+def from_database(database: Database, name: str, mode: str, seed: int) -> Data:
+    with database.read() as connection:
+        versions, counts = studies.in_use(connection, name, mode), participants.count_by_mode(connection, name)
+    _require_scales(versions)
+    if not counts.get(mode) and counts:
+        raise UserError(f"The study has no {mode} participants. For the others, add --mode {' or '.join(counts)}.")
+    tasks = {step.name: step.task for study in versions for step in study.steps() if step.task.measures()}
+    # An export is one snapshot, which it reads a few hundred people at a time.
+    with TemporaryDirectory(prefix="earnest-audit-") as scratch:
+        everyone = export(database, name, mode, Path(scratch), lambda done, total: None).table
+        people = everyone[everyone["status"] == COMPLETE]
+        check_size(len(people))
+        responses = pd.read_csv(Path(scratch, "all", "responses.csv"), index_col=0, dtype={"participant": "str"})
+        played = {}
+        for step, task in tasks.items():
+            if task.has_models:
+                rows = read_trials(read_table(Path(scratch, "all", f"{step}.csv"), task.columns()), task)
+                played[step] = rows[rows["participant"].isin(people.index)]
+    return _with_models(_data(versions, people, responses, tasks, rules_in_force(versions)), tasks, played, seed)
+
+
+def _require_scales(versions: Sequence[Study]) -> dict[str, Scale]:
+    scales = {scale.column: scale for study in versions for found in study.questionnaires() for scale in found.scales}
+    if not scales:
+        raise UserError(
+            f"The study '{versions[-1].name}' has no questionnaire with a scale, so there is nothing to audit."
+        )
+    return scales
+
+
+def _data(
+    versions: Sequence[Study],
+    people: pd.DataFrame,
+    responses: pd.DataFrame,
+    tasks: Mapping[str, AnyTask],
+    rules: Sequence[Rule],
+) -> Data:
+    scales = _require_scales(versions)
+    scores = _varying(people, scales)
+    signs, behaviours, findings, excluding = dict(ANSWER_SIGNS), [], [], []
+    for step, task in tasks.items():
+        for name, column in task.measures().items():
+            own = [rule for rule in rules if rule.measure == f"{step}_{name}"]
+            excluding += [rule for rule in own if rule.action == "exclude"]
+            watched = name in TASK_SIGNS or any(rule.measure == name for rule in task.rules())
+            if watched:
+                signs[f"{step}_{name}"] = TASK_SIGNS.get(name, -1 if any(r.above is None for r in own) else 1)
+            if column.kind != "flag" and not name.startswith("n_"):
+                behaviours.append(f"{step}_{name}")
+                findings += [f"{step}_{name}"] * (name == "accuracy" or not watched)
+
+    # With one task, its name would only lengthen every label.
+    short = {name: name.removeprefix(f"{step}_") for step in tasks for name in behaviours if len(tasks) == 1}
+    measured, suspicious = _varying(people, behaviours), _varying(people, signs)
+    verdicts = decisions.decide(people, pd.Series(COMPLETE, people.index), excluding)
+    has_checks = any(found.checks for study in versions for found in study.questionnaires())
+    return Data(
+        title=versions[-1].settings.title,
+        scores=scores,
+        items={name: _counted(responses.reindex(people.index), scales[name]) for name in scores.columns},
+        cutoffs={name: scale.cutoff for name, scale in scales.items() if scale.cutoff is not None},
+        behaviours=measured.rename(columns=short),
+        findings=[short.get(name, name) for name in findings if name in measured],
+        signs=suspicious * [signs[name] for name in suspicious.columns],
+        # Someone who answered no check has passed none.
+        checks_failed=people["checks_failed"].mask(people["checks_answered"] == 0, np.inf) if has_checks else None,
+        task_failed=~verdicts.table["included"] if excluding else None,
+        side_bias=suspicious.get("side_bias"),
+        notes=tuple(
+            f"The scale {name} is left out, since no two people differ on it." for name in scales if name not in scores
+        ),
+    )
+
+
+def _varying(people: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    # Rounded, so that equal shares tie however they were worked out.
+    table = people.reindex(columns=list(names)).astype(float).round(9)
+    return table.loc[:, table.nunique() > 1]
+
+
+def _counted(responses: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    if scale.subscales:
+        return pd.concat([_counted(responses, subscale) for subscale in scale.subscales], axis=1)
+    answers = responses.reindex(columns=[item.column for item in scale.items]).astype(float)
+    recoding = {item.column: {v: scale.counts(item, v) for v in answers[item.column].unique()} for item in scale.items}
+    return answers.apply(lambda column: column.map(recoding[column.name]))
+
+
+def _with_models(data: Data, tasks: Mapping[str, AnyTask], played: Mapping[str, pd.DataFrame], seed: int) -> Data:
+    """Adds the parameters of each quick model, for the people whose fit converged."""
+    behaviours, notes = data.behaviours, list(data.notes)
+    for step, trials in played.items():
+        for name, model in tasks[step].models().items():
+            if not model.audited or trials.empty or not set(model.needs) <= set(trials.columns):
+                continue
+            try:
+                fitted = model.fit(Request(trials, settings=model.settings, seed=seed)).people.table
+            except UserError as error:
+                notes.append(f"The {name} model of {step} is left out. {error}")
+                continue
+            if unsettled := (failed := fitted.reindex(columns=["converged"])["converged"] == 0).sum():
+                notes.append(f"The {name} model of {step} did not converge for {unsettled:,}, who have no parameters.")
+            values = _varying(fitted[~failed].set_index("participant").reindex(behaviours.index), model.audited)
+            behaviours = behaviours.join(values.add_prefix(f"{step}_" * (len(tasks) > 1)), rsuffix=f"_{name}")
+    findings = [*data.findings, *behaviours.columns[data.behaviours.shape[1] :]]
+    return replace(data, behaviours=behaviours, findings=findings, notes=tuple(notes))

@@ -1,0 +1,87 @@
+import signal
+from pathlib import Path
+from textwrap import fill
+
+import click
+
+from earnest import auditing
+from earnest.analysis import report
+from earnest.analysis.audit import whole
+from earnest.cli.options import (
+    PATH,
+    TABLE_FILE,
+    cluster_option,
+    database_option,
+    folder_output_option,
+    progress,
+    say,
+)
+from earnest.screening.files import response_names
+from earnest.store import studies
+from earnest.store.opening import open_database
+from earnest.store.participants import MODES
+from earnest.study.loading import load_study
+from earnest.tables.reading import read_table
+
+
+def _trial_files(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for task, _, path in (pair.partition("=") for pair in given):
+        if not path or task in files:
+            raise click.BadParameter("name each task once, with its file, as in --trials reversal=reversal.csv.")
+        files[task] = TABLE_FILE(path, option, context)
+    return files
+
+
+@click.command()
+@click.argument("study", type=PATH)
+@folder_output_option
+@click.option("--responses", type=TABLE_FILE, help="Questionnaire answers, as for `screen`, in place of the database.")
+@click.option(
+    "--trials",
+    metavar="TASK=FILE",
+    multiple=True,
+    callback=_trial_files,
+    help="A task's trials, as for `score`. Repeatable.",
+)
+@click.option("--mode", type=click.Choice(MODES), default="live", help="Whose data in the database.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
+@cluster_option
+@database_option
+@click.pass_context
+def audit(
+    context: click.Context,
+    study: Path,
+    output: Path,
+    responses: Path | None,
+    trials: dict[str, Path],
+    mode: str,
+    seed: int,
+    cluster: str | None,
+    database: str,
+) -> None:
+    """Show how much the findings of STUDY depend on careless people, in a report with its tables.
+
+    It needs everyone who finished, so of an export give the files in all/. It is safe to run while people take part.
+    """
+    if trials and not responses:
+        raise click.UsageError("--trials goes with --responses. Give both, or neither to read the database.")
+    whole.check_folder(output)
+    # Only unwinding removes the scratch files and ends the workers.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+
+    with progress("Auditing") as shown:
+        if responses:
+            keys = load_study(study, keys_only=True)
+            columns = {name: ["participant", *auditing.named_task(keys, name)[1].columns()] for name in trials}
+            tables = {name: read_table(path, columns[name]) for name, path in trials.items()}
+            data = auditing.from_tables(keys, read_table(responses, response_names(keys)), tables, seed)
+        else:
+            store = open_database(database)
+            data = auditing.from_database(store, studies.served(store, study).name, mode, seed)
+        result = whole.audit(data, seed=seed, cluster=cluster, progress=shown)
+        result.write(output)
+    for paragraph in (result.answer, *data.notes, *([] if report.can_draw() else [report.NO_FIGURES])):
+        say(fill(paragraph, 100))
+    say(f"Wrote {output / 'report.html'}, with its tables beside it.")
