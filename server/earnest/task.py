@@ -10,7 +10,7 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -45,6 +45,20 @@ class Answer(BaseModel):
     """What the browser sends for one trial. Fields that a task does not declare stay in the log only."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class Curve(NamedTuple):
+    """How to draw the few numbers that show at a glance how someone did a task."""
+
+    title: str
+    x_label: str
+    y_label: str
+    points: tuple[str, ...]
+    """A label for each number."""
+    within: tuple[float, float] | None = None
+    """The ends of the y axis, if the numbers have limits."""
+    chance: float | None = None
+    """Where someone who answered at random would lie."""
 
 
 ScheduleT = TypeVar("ScheduleT")
@@ -144,6 +158,15 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     def measure(self, trials: pd.DataFrame) -> pd.DataFrame:
         """The measures of everyone in a table of trials, indexed by participant."""
         table: pd.DataFrame = import_module(".measures", self.__module__).measure(self, trials)
+        return table
+
+    def curve(self) -> Curve | None:
+        """If there is one, `measures.py` has a `trace`."""
+        return None
+
+    def trace(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """Everyone's curve, indexed by participant, with a column for each of its points."""
+        table: pd.DataFrame = import_module(".measures", self.__module__).trace(self, trials)
         return table
 
     def models(self) -> Mapping[str, Model]:

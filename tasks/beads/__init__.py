@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from earnest.columns import Columns
 from earnest.study.rules import Rule
-from earnest.task import Answer, Device, Milliseconds, Row, Task
+from earnest.task import Answer, Curve, Device, Milliseconds, Row, Task
 
 from .columns import JUMP_DRAWS, MEASURES, TRIAL_COLUMNS
 from .variants import MOST_BEADS, PRACTICE, PRACTICE_SHARE, RATIOS, Ratio, beads_of, ideal_belief
@@ -113,6 +113,10 @@ class Beads(Task[Schedule, Rating]):
 
     def measures(self) -> Columns:
         return MEASURES
+
+    def curve(self) -> Curve:
+        points = tuple(f"{share}:{100 - share}" for share in RATIOS)
+        return Curve("Draws to decision", "The jars' ratio", "Beads seen", points, (0, MOST_BEADS))
 
     def rules(self) -> list[Rule]:
         # Few draws is the effect under study, so no rule looks at it.

@@ -39,3 +39,9 @@ def measure(task: Beads, table: pd.DataFrame) -> pd.DataFrame:
         never_moved=np.where(np.isnan(moved), np.nan, moved == 0),
         odd_rt=np.where(trials.total(np.isfinite(rt_ms)) > 0, trials.total(rt_ms <= 0), np.nan),
     )
+
+
+def trace(task: Beads, table: pd.DataFrame) -> pd.DataFrame:
+    trials = Trials(table, [])
+    trials.keep(np.isfinite(trials["chose_a"]))
+    return trials.frame(**{str(share): trials.mean(trials["bead"], trials["ratio"] == share) for share in RATIOS})

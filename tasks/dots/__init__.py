@@ -8,7 +8,7 @@ from pydantic import Field
 
 from earnest.columns import Column, Columns
 from earnest.study.rules import Rule
-from earnest.task import Answer, Device, KeyPair, Milliseconds, Row, Task
+from earnest.task import Answer, Curve, Device, KeyPair, Milliseconds, Row, Task
 
 from .staircase import FLOOR, Staircase, extra_dots
 
@@ -125,6 +125,9 @@ class Dots(Task[Schedule, Judgement]):
             "one_rating": Column("1 if every rating was the same", "flag"),
             "at_chance": Column("1 if accuracy is not above a half by a one-sided exact binomial test at 0.05", "flag"),
         }
+
+    def curve(self) -> Curve:
+        return Curve("Calibration", "Confidence", "Share correct", tuple(map(str, RATINGS)), (0, 1), 0.5)
 
     def rules(self) -> list[Rule]:
         # No rule on fast_rt: people decide while the dots are showing, so quick choices are normal.

@@ -33,6 +33,11 @@ def measure(task: Dots, table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def trace(task: Dots, table: pd.DataFrame) -> pd.DataFrame:
+    trials = Trials(table, [])
+    return trials.means_at(trials["confidence"] - RATINGS[0], trials["correct"], len(RATINGS))
+
+
 def _auroc2(trials: Trials, correct: Floats, confidence: Floats) -> Floats:
     wrong, right = (np.array([trials.total((correct == c) & (confidence == r)) for r in RATINGS]) for c in (0, 1))
     outranked = wrong.cumsum(axis=0) - wrong / 2

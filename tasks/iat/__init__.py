@@ -11,7 +11,7 @@ from earnest.learning.files import freeze
 from earnest.study.files import StudyFiles
 from earnest.study.rules import Rule
 from earnest.study.section import Text
-from earnest.task import Answer, Device, KeyPair, Milliseconds, Row, Task
+from earnest.task import Answer, Curve, Device, KeyPair, Milliseconds, Row, Task
 
 from . import review
 from .categories import Category, default_attributes, default_concepts, prepare_categories
@@ -196,6 +196,10 @@ class Iat(Task[Schedule, Sorting]):
             **review.RATIO,
             **(review.VERDICT if self.model else {}),
         }
+
+    def curve(self) -> Curve:
+        points = ("Congruent 1", "Congruent 2", "Incongruent 1", "Incongruent 2")
+        return Curve("Sorting speed", "Combined block", "Mean latency, ms", points)
 
     def rules(self) -> list[Rule]:
         return [

@@ -14,7 +14,7 @@ SLOW_MS = 10_000
 
 
 def measure(task: Iat, table: pd.DataFrame) -> pd.DataFrame:
-    trials = Trials(table.assign(congruent=table["pairing"].map({"congruent": 1, "incongruent": 0})), ["block"])
+    trials = _trials(table)
     timed = np.isfinite(trials["latency_ms"])
     counts = {"n_trials": trials.total(timed), "n_odd_times": trials.total(trials["latency_ms"] <= 0)}
     trials.keep(timed & np.isfinite(trials["congruent"]) & np.isfinite(trials["block"]))
@@ -40,6 +40,17 @@ def measure(task: Iat, table: pd.DataFrame) -> pd.DataFrame:
     )
     model = usable_model(task.model, task._model_file) if task.model else None
     return scores.join(model.judge(features(table))) if model else scores
+
+
+def trace(task: Iat, table: pd.DataFrame) -> pd.DataFrame:
+    trials = _trials(table)
+    trials.keep(trials["latency_ms"] < SLOW_MS)
+    point = 2 * (1 - trials["congruent"]) + np.isin(trials["block"], (4, 7))
+    return trials.means_at(point, trials["latency_ms"], len(task.curve().points))
+
+
+def _trials(table: pd.DataFrame) -> Trials:
+    return Trials(table.assign(congruent=table["pairing"].map({"congruent": 1, "incongruent": 0})), ["block"])
 
 
 def _two_blocks(trials: Trials, congruent: int) -> list[np.ndarray]:

@@ -8,9 +8,10 @@ from pydantic import Field, model_validator
 
 from earnest.columns import Column, Columns
 from earnest.study.rules import Rule
-from earnest.task import Answer, Device, Milliseconds, Row, Task
+from earnest.task import Answer, Curve, Device, Milliseconds, Row, Task
 
 OPTIONS = (0, 1, 2)
+LONGEST_CURVE = 30
 
 
 class Schedule(TypedDict):
@@ -111,6 +112,10 @@ class Reversal(Task[Schedule, Choice]):
                 "1 if accuracy is not above a third by a one-sided exact binomial test at 0.05", "flag"
             ),
         }
+
+    def curve(self) -> Curve:
+        points = tuple(str(at + 1) for at in range(min(self.block_length, self.trials, LONGEST_CURVE)))
+        return Curve("Learning", "Trial within a block", "Share of best choices", points, (0, 1), 1 / len(OPTIONS))
 
     def rules(self) -> list[Rule]:
         return [

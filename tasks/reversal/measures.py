@@ -31,6 +31,12 @@ def measure(task: Reversal, table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def trace(task: Reversal, table: pd.DataFrame) -> pd.DataFrame:
+    trials = Trials(table, [])
+    place = (trials["trial"] - 1) % task.block_length
+    return trials.means_at(place, trials["choice"] == trials["best"], len(task.curve().points))
+
+
 def _previous_block_best(trials: Trials) -> np.ndarray:
     """Without a `block` column, a block ends where the best option moves."""
     best = trials["best"]

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from earnest.columns import Columns
 from earnest.study.rules import Rule
-from earnest.task import Answer, Device, Milliseconds, Row, Task
+from earnest.task import Answer, Curve, Device, Milliseconds, Row, Task
 
 from .columns import CHANCES, MEASURES, TRIAL_COLUMNS
 from .schedule import Schedule, Trial, destination, exact_share, option, walk, worlds
@@ -117,6 +117,10 @@ class TwoStep(Task[Schedule, Choices]):
 
     def measures(self) -> Columns:
         return MEASURES
+
+    def curve(self) -> Curve:
+        points = ("Gem, common", "Gem, rare", "None, common", "None, rare")
+        return Curve("Staying", "The last trial's reward and flight", "Share of rockets repeated", points, (0, 1), 0.5)
 
     def rules(self) -> list[Rule]:
         return [

@@ -30,6 +30,13 @@ def measure(task: TwoStep, table: pd.DataFrame) -> pd.DataFrame:
     return trials.frame(**measures, **_second_stage_staying(trials))
 
 
+def trace(task: TwoStep, table: pd.DataFrame) -> pd.DataFrame:
+    trials = Trials(table, ["trial"])
+    last_trial = trials.previous(2 * (1 - trials["reward"]) + 1 - trials["common"])
+    stayed = 1 - abs(trials["choice1"] - trials.previous(trials["choice1"]))
+    return trials.means_at(last_trial, stayed, len(task.curve().points))
+
+
 def _second_stage_staying(trials: Trials) -> dict[str, Floats]:
     """Undefined for someone whose revisits do not follow both a reward and none."""
     state, choice = trials["state2"], trials["choice2"]

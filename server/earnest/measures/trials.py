@@ -61,6 +61,14 @@ class Trials:
         """The share of responses that are fast. Zero and negative times count as fast."""
         return ratio(sum(self.total(ms < under) for ms in times), sum(self.total(np.isfinite(ms)) for ms in times))
 
+    def means_at(self, point: Floats, values: ArrayLike, n_points: int) -> pd.DataFrame:
+        """A curve: the mean of the values at each point, from 0. Rows at no such point are passed over."""
+        numbers = np.asarray(values, dtype=float)
+        counted = np.isfinite(numbers) & (point >= 0) & (point < n_points)
+        cell, size = self.person[counted] * n_points + point[counted].astype(int), len(self.people) * n_points
+        means = ratio(np.bincount(cell, numbers[counted], size), np.bincount(cell, minlength=size))
+        return pd.DataFrame(means.reshape(-1, n_points), self.people)
+
     def frame(self, **measures: ArrayLike) -> pd.DataFrame:
         return pd.DataFrame(measures, index=self.people.rename("participant"))
 

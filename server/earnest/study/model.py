@@ -39,6 +39,11 @@ class Step:
     def finished_column(self) -> str:
         return f"{self.name}_finished"
 
+    @property
+    def curve_key(self) -> str:
+        """Where a person's stored `responses` hold their curve: a number or null for each point of `task.curve()`."""
+        return f"{self.name} curve"
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
