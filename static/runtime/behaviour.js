@@ -1,5 +1,9 @@
 // Counts what happens on the page between two events. It keeps no pointer path and no key's name.
 import { byId } from "./dom.js";
+import { on, onClick, watchSigns } from "./signs.js";
+
+// This page sees the first two for itself, and a study's own script may well press its own buttons.
+const NOT_FROM_FRAMES = ["hidden_ms", "fullscreen_exits", "scripted_answers", "rushed_clicks"];
 
 /** @type {Record<string, number>} */
 let counts = {};
@@ -24,19 +28,9 @@ function setAbsent(name, absent) {
   else absences.delete(name);
 }
 
-/**
- * @template {keyof DocumentEventMap} Type
- * @param {Type} type
- * @param {(event: DocumentEventMap[Type]) => unknown} listener
- */
-const on = (type, listener) => document.addEventListener(type, listener, { capture: true, passive: true });
-
 export function watchBehaviour() {
-  on("click", ({ target }) => {
-    // A click on a label arrives a second time, on its control.
-    const control = target instanceof Element && target.closest("label")?.control;
-    if (!control || control === target) count("clicks");
-  });
+  watchSigns(count);
+  onClick(() => count("clicks"));
   on("keydown", ({ repeat }) => repeat || count("keys"));
   on("pointerdown", ({ pointerType }) => pointerType === "touch" && count("touches"));
   on("pointermove", ({ pointerType, clientX: x, clientY: y }) => {
@@ -62,10 +56,10 @@ export function watchBehaviour() {
   addEventListener("focus", () => setAbsent("unfocused_ms", false));
 }
 
-/** @param {Record<string, number>} [inFrame] What a frame counted. This page sees some of it too. */
+/** @param {Record<string, number>} [inFrame] What a frame counted. */
 export function addBehaviour(inFrame = {}) {
   for (const [name, amount] of Object.entries(inFrame)) {
-    if (name !== "hidden_ms" && name !== "fullscreen_exits") count(name, amount);
+    if (!NOT_FROM_FRAMES.includes(name)) count(name, amount);
   }
 }
 
@@ -74,7 +68,8 @@ export function takeBehaviour() {
   for (const name of [...absences.keys()]) setAbsent(name, true);
   const hiddenField = /** @type {HTMLInputElement | null} */ (byId("remarks")); // a frame has none
   if (hiddenField?.value) {
-    count("hidden_field");
+    // Browsers fill fields that nobody can see, whatever `autocomplete` says.
+    if (!hiddenField.matches(":autofill")) count("hidden_field");
     hiddenField.value = "";
   }
 

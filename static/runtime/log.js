@@ -45,7 +45,7 @@ export async function resume() {
     width: innerWidth,
     height: innerHeight,
     touch: navigator.maxTouchPoints > 0,
-    webdriver: Boolean(navigator.webdriver),
+    webdriver: navigator.webdriver || navigator.userAgent.includes("HeadlessChrome"),
   };
   const run = await call("resume", { device });
   load = run.load;

@@ -66,7 +66,8 @@ class Visitor:
 
     def event(self, step, trial=None, data=None, kind="trial", page=None, after_ms=1000):
         self.clock += round(after_ms)
-        envelope = {"load": self.state["load"], "seq": next(self.seq), "at": self.clock, "page": page or {}}
+        page = {"clicks": 1} if page is None else page
+        envelope = {"load": self.state["load"], "seq": next(self.seq), "at": self.clock, "page": page}
         return {**envelope, "kind": kind, "step": step, "trial": trial, "data": data or {}}
 
     def choice(self, trial, choice=0, **options):

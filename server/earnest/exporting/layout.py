@@ -26,6 +26,10 @@ INTERACTIONS: Columns = {
     "copies": Column("Copies from the page since the previous event", "integer"),
     "pastes": Column("Pastes into the page since the previous event", "integer"),
     "scripted_events": Column("Clicks and key presses that a script made since the previous event", "integer"),
+    "scripted_answers": Column("Those of them unlike a password manager's or an assistive extension's", "integer"),
+    "exact_clicks": Column("Presses at a control's centre, more exactly than a screen's pixels allow", "integer"),
+    "jump_clicks": Column("Clicks for which the pointer jumped to its target and was not held down", "integer"),
+    "rushed_clicks": Column("Clicks in a run too quick for speech, with no pointer travel or held press", "integer"),
     "hidden_field": Column("Above 0 if a field that only a program can see was filled", "integer"),
     "error": Column("A script error's message", "text", free_text=True),
 }

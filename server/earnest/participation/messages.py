@@ -27,6 +27,10 @@ Behaviour = Literal[
     "copies",
     "pastes",
     "scripted_events",
+    "scripted_answers",
+    "exact_clicks",
+    "jump_clicks",
+    "rushed_clicks",
     "hidden_field",
 ]
 BEHAVIOURS: tuple[Behaviour, ...] = get_args(Behaviour)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +15,7 @@ from pydantic_core import from_json
 from earnest.columns import Column, Columns
 from earnest.participation.messages import BEHAVIOURS
 from earnest.participation.record import Record, StepRun
-from earnest.screening import copies, questionnaires
+from earnest.screening import behaviour, copies, questionnaires
 from earnest.store.participants import COMPLETE
 from earnest.study.model import Step
 from earnest.task import Row
@@ -64,7 +65,7 @@ def tidy(records: Sequence[Record]) -> Tidy:
     measures = [
         questionnaires.own_measures(responses, given, finished),
         *(pd.concat(parts) for parts in task_measures.values()),
-        _behaviour(records, interactions, people).assign(longest_gap=longest_gap),
+        behaviour.measures(records, interactions, chain.from_iterable(trials.values())).assign(longest_gap=longest_gap),
     ]
     tables = {name: pd.concat(parts, ignore_index=True) for name, parts in trials.items()}
     responses = responses.join(copies.fingerprints(tables))
@@ -120,23 +121,3 @@ def _responses(record: Record) -> Row:
     for run in record.runs:
         cells |= run.step.task.responses(run.schedule, run.answers)
     return cells
-
-
-def _behaviour(records: Sequence[Record], interactions: pd.DataFrame, people: pd.Index) -> pd.DataFrame:
-    totals = (
-        interactions.groupby("participant")[["scripted_events", "hidden_field"]].sum().reindex(people, fill_value=0)
-    )
-    rows = [
-        {
-            "minutes": record.person.finished_at and (record.person.finished_at - record.person.started_at) / 60_000,
-            "reloads": max(len(record.loads) - 1, 0),
-            "other_devices": len({load.borrowed_token for load in record.loads} - {None}),
-            "script_errors": sum(event.kind == "error" for event in record.events),
-            "webdriver": any(load.device["webdriver"] for load in record.loads),
-        }
-        for record in records
-    ]
-    table = pd.DataFrame(rows, people)
-    return table.assign(scripted_events=totals["scripted_events"], hidden_field=totals["hidden_field"] > 0).astype(
-        float
-    )

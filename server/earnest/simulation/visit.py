@@ -85,9 +85,9 @@ class Visit:
                     time.sleep(act.ms / 1000 / target.speed)
                 clock, seq = clock + round(act.ms), seq + 1
                 envelope = {"load": state["load"], "seq": seq, "kind": act.kind, "step": step["name"], "at": clock}
-                yield {**envelope, "trial": act.trial, "data": act.data, "page": self._behaviour(act)}
+                yield {**envelope, "trial": act.trial, "data": act.data, "page": self.behaviour(act)}
 
-    def _behaviour(self, act: Act) -> dict[str, int]:
+    def behaviour(self, act: Act) -> dict[str, int]:
         if self.person.device == "touch":
             page = {"touches": act.inputs, "clicks": act.inputs}
         elif act.data.get("device") == "keyboard":

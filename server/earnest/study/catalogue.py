@@ -64,9 +64,18 @@ BEHAVIOUR: Columns = {
     "other_devices": Column("Times that the person came back without their token, as from another device", "integer"),
     "longest_gap": Column("The longest pause between two trials of a timed task", unit="s"),
     "script_errors": Column("Script errors in the person's browser", "integer"),
-    "webdriver": Column("1 if the browser said that a program was driving it", "flag"),
+    "webdriver": Column("1 if the browser said that a program was driving it, or that it has no window", "flag"),
     "scripted_events": Column("Clicks and key presses that a script made", "integer"),
     "hidden_field": Column("1 if a field that only a program can see was filled", "flag"),
+    "scripted_answers": Column(
+        "Script-made clicks, keys and changes unlike a password manager's or an assistive extension's", "integer"
+    ),
+    "exact_clicks": Column("Presses at a control's centre, more exactly than a screen's pixels allow", "integer"),
+    "rushed_clicks": Column("Clicks in a run too quick for speech, with no pointer travel or held press", "integer"),
+    "jump_share": Column("Share of clicks for which the pointer jumped and was not held; voice control does this too"),
+    "steps_without_input": Column("Steps whose answers came with no click, key or touch at all", "integer"),
+    "pace_variation": Column("Change from one response time to the next, as a share of their median; low is a timer"),
+    "impossible_seconds": Column("Time that the browser claimed beyond what passed on the server", unit="s"),
 }
 
 DEFAULT_RULES = [
@@ -78,4 +87,10 @@ DEFAULT_RULES = [
     Rule(measure="longest_gap", above=300, reason="Paused for {value} seconds in the middle of a task."),
     Rule(measure="webdriver", above=0, action="exclude", reason="The browser was driven by a program."),
     Rule(measure="hidden_field", above=0, reason="Filled in a field that people cannot see."),
+    Rule(measure="scripted_answers", above=4, reason="A script gave some of the answers."),
+    Rule(measure="exact_clicks", above=2, reason="Clicked more exactly than a mouse can."),
+    Rule(measure="rushed_clicks", above=4, reason="Went from question to question faster than a hand or a voice can."),
+    Rule(measure="steps_without_input", above=0, reason="Answers arrived with no click, key or touch behind them."),
+    Rule(measure="pace_variation", below=0.05, reason="Answered as evenly as a timer."),
+    Rule(measure="impossible_seconds", above=30, reason="Claimed to have taken more time than had passed."),
 ]
