@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("reward", sa.BigInteger(), nullable=False),
         sa.Column("places", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("screen_outs", sa.BigInteger(), nullable=False),
         sa.Column("budget", sa.BigInteger(), nullable=True),
         sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("synced_at", sa.BigInteger(), nullable=True),
@@ -89,6 +90,7 @@ def upgrade() -> None:
         sa.Column("id_changed", sa.Boolean(), nullable=False),
         sa.Column("forgiven_at_event", sa.BigInteger(), nullable=False),
         sa.Column("is_current", sa.Boolean(), nullable=True),
+        sa.Column("included", sa.Boolean(), nullable=True),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_participants_study")),
         sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_participants_version")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_participants")),
@@ -102,6 +104,14 @@ def upgrade() -> None:
         ),
     )
     op.create_index(op.f("ix_participants_browser_key"), "participants", ["browser_key"], unique=False)
+    op.create_index(
+        "ix_participants_finishers",
+        "participants",
+        ["study", "mode", "condition", "status", "included", "platform_status", "changes", "scored"],
+        unique=False,
+        sqlite_where=sa.text("status = 'complete'"),
+        postgresql_where=sa.text("status = 'complete'"),
+    )
     op.create_index(
         op.f("ix_participants_study_mode_condition_status"),
         "participants",

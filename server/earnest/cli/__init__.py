@@ -28,6 +28,7 @@ COMMANDS = {
     "score": "Score a file of a task's trials.",
     "fit": "Fit a model to a file of a task's trials.",
     "audit": "Show how much the findings depend on careless people.",
+    "factors": "Find dimensions in questionnaire items, score them, and compare alternatives.",
 }
 
 

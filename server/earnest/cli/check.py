@@ -1,12 +1,16 @@
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import click
 from rich.console import Console
 from rich.table import Table
 
-from earnest.cli.options import PATH
+from earnest.cli.options import PATH, database_option
+from earnest.errors import UserError
 from earnest.money import minor_units
+from earnest.recruiting.fair_pay import underpayment
+from earnest.store.opening import open_database
 from earnest.study.advice import advice
 from earnest.study.loading import load_study
 from earnest.study.model import rules_in_force
@@ -14,11 +18,16 @@ from earnest.study.model import rules_in_force
 
 @click.command()
 @click.argument("folder", metavar="STUDY", type=PATH)
-def check(folder: Path) -> None:
+@database_option
+def check(folder: Path, database: str) -> None:
     """Report every problem in the folder STUDY at once, or else its duration, its rules, and advice."""
     study = load_study(folder)
     for step in study.steps():
         step.task.verify()
+    if study.settings.dimensions:
+        from earnest.analysis.factors.exported import study_dimensions
+
+        study_dimensions(study)
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(
         f"{study.name} is ready to serve. It takes about {math.ceil(study.minutes())} minutes.\n", style="bold"
@@ -41,3 +50,6 @@ def check(folder: Path) -> None:
     console.print(steps, "", rules)
     for line in advice(study):
         console.print(f"\nAdvice: {line}", soft_wrap=True)
+    with suppress(UserError), open_database(database).read() as connection:  # there may be no database yet
+        if warning := underpayment(connection, study):
+            console.print(f"\nWarning: {warning}", soft_wrap=True)

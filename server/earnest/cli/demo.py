@@ -1,7 +1,7 @@
 import click
 
 from earnest.background.companion import Companion
-from earnest.cli import serving
+from earnest.cli import demo_prolific, serving
 from earnest.cli.options import database_option, port_option
 from earnest.study.files import LIBRARY
 from earnest.study.loading import load_study
@@ -10,10 +10,14 @@ NAME = "earnest-demo"
 
 
 @click.command()
+@click.option("--prolific", is_flag=True, help="Recruit and pay on a pretend Prolific, in a throwaway database.")
 @port_option
 @database_option
-def demo(port: int, database: str) -> None:
+def demo(prolific: bool, port: int, database: str) -> None:
     """Serve the starter study with simulated people arriving, a fifth of them careless."""
+    if prolific:
+        demo_prolific.run(NAME, port)
+        return
     study = load_study(LIBRARY / "templates" / "starter", name=NAME)
     site = serving.open_site([study], database, "127.0.0.1", port)
     site.companions.append(Companion("earnest.background.demo_crowd", site.database.location, site.url, NAME))

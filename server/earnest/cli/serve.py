@@ -3,9 +3,11 @@ from pathlib import Path
 
 import click
 
+from earnest.background.companion import Companion
 from earnest.cli import serving
 from earnest.cli.options import PATH, database_option, port_option
 from earnest.errors import UserError
+from earnest.recruiting.prolific_api import has_token
 from earnest.study.loading import load_study
 
 
@@ -21,4 +23,7 @@ def serve(folders: tuple[Path, ...], host: str, port: int, workers: int, databas
     name, count = Counter(study.name for study in loaded).most_common(1)[0]
     if count > 1:
         raise UserError(f"Two of these folders are named '{name}', and a study's name is its folder's. Rename one.")
-    serving.run(serving.open_site(loaded, database, host, port), workers)
+    site = serving.open_site(loaded, database, host, port)
+    if has_token() and (on_prolific := [study.name for study in loaded if study.settings.recruiting.prolific]):
+        site.companions.append(Companion("earnest.background.recruiter", site.database.location, *on_prolific))
+    serving.run(site, workers)

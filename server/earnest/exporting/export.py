@@ -11,7 +11,9 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from earnest.analysis.factors.exported import study_dimensions
 from earnest.columns import Columns
+from earnest.errors import UserError
 from earnest.exporting.codebook import write_codebook
 from earnest.exporting.folder import replacing
 from earnest.exporting.found_columns import FoundColumns
@@ -21,8 +23,9 @@ from earnest.participation.record import Record, read_records
 from earnest.recruiting import payment
 from earnest.screening import decisions
 from earnest.screening.copies import Copies
+from earnest.screening.key import Key
 from earnest.screening.tidy import tidy
-from earnest.store import participants, studies
+from earnest.store import ledger, participants, studies
 from earnest.store.database import Database
 from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
 from earnest.study import catalogue
@@ -39,6 +42,8 @@ class Exported:
     """Those who withdrew too: they are in no table, but may be owed money."""
     table: pd.DataFrame
     """As participants.csv, indexed by participant."""
+    bonus_statuses: dict[int, str]
+    warnings: list[str]
 
 
 def export(database: Database, name: str, mode: str, folder: Path, report: Callable[[int, int], None]) -> Exported:
@@ -49,6 +54,7 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         designs: list[dict[str, str]] = []
         with database.read() as connection:
             versions, everyone = studies.in_use(connection, name, mode), participants.of_study(connection, name, mode)
+            accounts = ledger.accounts(connection, name, mode)
             people = [person for person in everyone if person.status != WITHDRAWN]
             found = FoundColumns({person.pseudonym: person.platform_id for person in people})
             for chunk in _chunks(people):
@@ -65,11 +71,18 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         facts = _facts(people)
         facts = facts.join(pd.DataFrame(designs, facts.index))
         answers, own = (pd.concat([facts[[]][:0], *parts]) for parts in (responses, measures))
-        verdicts = decisions.screen(versions, answers, own, facts["status"])
+        verdicts = decisions.screen(Key.of(versions), answers, own, facts["status"])
         table = pd.concat([facts, verdicts.table], axis=1)
-        table["bonus_status"] = list(map(payment.bonus_status, people, table["included"]))
+        statuses = _bonus_statuses(accounts, verdicts)
+        table["bonus_status"] = [statuses[person.id] for person in people]
 
-        files = found.added_to(layout(versions))
+        files, warnings = found.added_to(layout(versions)), []
+        try:
+            if dimensions := study_dimensions(versions[-1]):
+                table = table.join(dimensions.scores(answers.reindex(table.index), facts["status"] == COMPLETE))
+                files["participants"] = {**files["participants"], **dimensions.columns}
+        except UserError as error:  # A faulty file of weights must not keep anyone from their data.
+            warnings.append(f"The export has no dimensions. {error}")
         wide = {"participants": table, "responses": facts[["status", "condition"]].join(answers)}
         wide = {file: frame.rename_axis("participant").reset_index() for file, frame in wide.items()}
         copies = Copies(answers[facts["status"] == COMPLETE])
@@ -77,7 +90,7 @@ def export(database: Database, name: str, mode: str, folder: Path, report: Calla
         write_codebook(staging / "codebook.csv", files)
         (staging / "report.html").write_text(report_html(versions, mode, table, verdicts.flags, len(everyone)), "utf-8")
         _write_versions(staging, versions)
-    return Exported(everyone, table)
+    return Exported(everyone, table, statuses, warnings)
 
 
 def write_payments(path: Path, exported: Exported) -> None:
@@ -86,14 +99,26 @@ def write_payments(path: Path, exported: Exported) -> None:
     rows = [
         {
             "participant": person.pseudonym,
-            "platform_id": person.platform_id if person.platform_id != person.ticket else None,
+            "platform_id": person.given_id,
             "submission_id": person.platform_details.get("session_id"),
             "included": included.get(person.pseudonym, False),
-            "bonus_status": payment.bonus_status(person, included.get(person.pseudonym, False)),
+            "bonus_status": exported.bonus_statuses[person.id],
         }
         for person in people
     ]
     write_table(path, pd.DataFrame(rows).join(_facts(people).reset_index(drop=True)), PAYMENTS)
+
+
+def _bonus_statuses(accounts: Sequence[ledger.Account], verdicts: decisions.Verdicts) -> dict[int, str]:
+    """By this export's own verdicts, since the scorer may be behind or off."""
+    included = verdicts.table["included"].to_dict()
+    twins = {flag.participant for flag in verdicts.flags if flag.rule.measure == ledger.DUPLICATE}
+    return {
+        account.person.id: payment.bonus_status(
+            account._replace(included=included.get(name := account.person.pseudonym, False), duplicate=name in twins)
+        )
+        for account in accounts
+    }
 
 
 def _design(record: Record) -> dict[str, str]:

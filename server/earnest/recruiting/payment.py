@@ -1,6 +1,43 @@
-"""The two decisions about money. Neither changes an amount: that was fixed at the finish."""
+"""Where each payment stands. Nothing here changes an amount: that was fixed at the finish."""
 
-from earnest.store.participants import Participant
+from collections import Counter
+from typing import NamedTuple
+
+from earnest.store.ledger import Account, Entry, State, Step
+from earnest.store.participants import COMPLETE, Participant
+from earnest.store.prolific import Submission
+from earnest.store.schema import now_ms
+
+AWAITING, APPROVED = "AWAITING REVIEW", "APPROVED"
+SUBMITTED = (APPROVED, "PARTIALLY APPROVED", AWAITING)
+UNDER_WAY = ("ACTIVE", "RESERVED")
+GIVEN_UP = {"RETURNED": "was returned", "TIMED-OUT": "timed out", "REJECTED": "was rejected"}
+IN_FLIGHT = ("unsettled", "sent")
+GONE_OUT = (*IN_FLIGHT, "listed", "paid")
+APPROVAL_MS = 600_000
+
+
+class Payment(NamedTuple):
+    account: Account
+    entry: Entry
+    amount: int | None
+    """`None` for base pay that the study does not state."""
+    currency: str
+    status: str
+    why: str
+
+    @property
+    def person(self) -> Participant:
+        return self.account.person
+
+    @property
+    def last_step(self) -> Step:
+        return steps_of(self.account, self.entry)[-1]
+
+    def step(self, state: State, who: str, why: str = "", batch: str = "", seen: int = 0) -> Step:
+        """The next step, which can be written only if the account has not moved on since it was read."""
+        facts = self.entry, state, self.amount, self.currency, now_ms()
+        return Step(self.person.id, len(self.account.steps), *facts, who, why, batch, seen)
 
 
 def is_owed_pay(person: Participant) -> bool:
@@ -8,11 +45,104 @@ def is_owed_pay(person: Participant) -> bool:
     return person.mode == "live" and person.bonus is not None
 
 
-def bonus_status(person: Participant, included: bool) -> str:
-    if person.bonus is None:
-        return "not_computed"
+def bonus_status(account: Account) -> str:
+    return standing(account, "bonus")[0]
+
+
+def base_status(account: Account) -> str:
+    return standing(account, "base")[0]
+
+
+def extras(account: Account) -> list[Payment]:
+    """The bonus and the part payment, where there are any."""
+    return [Payment(account, entry, *owed, *standing(account, entry)) for entry, owed in sorted(account.owed.items())]
+
+
+def standing(account: Account, entry: Entry) -> tuple[str, str]:
+    """A status and its reason. What the ledger records comes first, so rescoring never reopens a payment."""
+    person, steps = account.person, steps_of(account, entry)
+    if ("bonus" if entry == "base" else entry) not in account.owed:
+        return "not_computed", ""
     if person.mode != "live":
-        return "not_payable"
-    if person.bonus == 0:
-        return "zero"
-    return "due" if included else "held"
+        return "not_payable", ""
+    if entry != "base" and account.owed[entry][0] == 0:
+        return "zero", ""
+    if steps and steps[-1].state not in ("released", "unsent") and not _is_lapsed_approval(steps[-1]):
+        return steps[-1].state, steps[-1].why
+    releases = [step for step in steps if step.state == "released"]
+    if entry != "base" and len(unexplained(account)) > (releases[-1].seen if releases else 0):
+        return "held", "Prolific shows a bonus that earnest has no record of, so this may have been paid by hand."
+    if releases:
+        return "due", ""
+    if entry == "part":
+        return ("held", "They went on to finish, and get full pay.") if "bonus" in account.owed else ("due", "")
+    if person.status == COMPLETE and account.included is None:
+        return "unscored", "Not scored yet."
+    reason = _reason_to_hold(account) if entry == "bonus" else ""
+    return "held" if reason else "due", reason
+
+
+def _is_lapsed_approval(step: Step) -> bool:
+    """Approving twice is harmless, so one that Prolific accepted and never carried out is due again."""
+    return (step.entry, step.state) == ("base", "sent") and now_ms() - step.at >= APPROVAL_MS
+
+
+def _reason_to_hold(account: Account) -> str:
+    if account.person.status != COMPLETE:
+        return "Their data were withdrawn or set aside."
+    if account.duplicate:
+        return "Looks like someone else who took part."
+    if not account.included:
+        return "Excluded from the clean data."
+    if fate := GIVEN_UP.get(account.person.platform_status or ""):
+        return f"Their submission {fate}."
+    return ""
+
+
+def steps_of(account: Account, entry: Entry) -> list[Step]:
+    return [step for step in account.steps if step.entry == entry]
+
+
+def shown_bonuses(account: Account) -> list[int]:
+    return [amount for submission in account.submissions for amount in submission.bonuses]
+
+
+def gone_out(account: Account) -> list[int]:
+    """The bonuses that were paid, or may have been."""
+    latest = {step.entry: step for step in account.steps if step.entry != "base"}
+    return [step.amount for step in latest.values() if step.state in GONE_OUT and step.amount]
+
+
+def unexplained(account: Account) -> list[int]:
+    shown = shown_bonuses(account)
+    return list((Counter(shown) - Counter(gone_out(account))).elements()) if shown else []
+
+
+def own_submission(account: Account) -> Submission | None:
+    """Of those that Prolific lists for this person in this study, the furthest on. The link's ID only breaks a tie."""
+    order = (*SUBMITTED, *UNDER_WAY)
+
+    def rank(each: Submission) -> tuple[int, bool]:
+        named = each.id == account.person.platform_details.get("session_id")
+        return order.index(each.status) if each.status in order else len(order), not named
+
+    return min(account.submissions, key=rank, default=None)
+
+
+def obstacle(payment: Payment) -> str:
+    """Why something that is due cannot go through Prolific yet."""
+    account, submission = payment.account, own_submission(payment.account)
+    if submission is None:
+        return "Prolific lists no submission from this ID in this study."
+    if payment.entry != "base" and any(other.status in IN_FLIGHT for other in extras(account)):
+        return "Another payment to them is not confirmed yet."
+    if payment.entry == "part":
+        return ""
+    if submission.status in UNDER_WAY:
+        return "Not submitted on Prolific yet. It is tried again each time."
+    if payment.entry == "base" and submission.status != AWAITING:
+        return f"They finished, but their submission is {submission.status}. Settle it on Prolific's site."
+    released = any(step.state == "released" for step in steps_of(account, payment.entry))
+    if submission.status == AWAITING and submission.return_requested and not released:
+        return "They were asked to return their submission."
+    return ""

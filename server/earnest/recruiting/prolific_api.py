@@ -1,10 +1,12 @@
 """A small client for Prolific's API. The token and the address come from the environment, never from a study."""
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 
@@ -19,6 +21,7 @@ PAGE_SIZE = 200
 REFUSALS = (400, 401, 403, 404, 405, 422)
 
 Json = dict[str, Any]
+_tls = cache(httpx.create_ssl_context)  # reading the certificates takes longer than a call
 
 
 class ProlificError(UserError):
@@ -41,23 +44,23 @@ def _token() -> str:
     return os.environ.get(TOKEN_VARIABLE, "").strip()
 
 
+def is_safe_address(url: str) -> bool:
+    """HTTPS, or on this machine."""
+    return bool(re.fullmatch(r"(https://[\w.-]+|http://(127\.0\.0\.1|localhost))(:[0-9]{1,5})?(/[\w./-]*)?", url, re.A))
+
+
 def _address() -> str:
     url = os.environ.get(URL_VARIABLE, DEFAULT_URL).rstrip("/").removesuffix("/api/v1")
-    try:
-        parts = urlsplit(url)
-        local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
-        if (local or (parts.scheme == "https" and parts.hostname)) and parts.port != 0:
-            return url
-    except ValueError:
-        pass
-    raise ProlificError(f"{URL_VARIABLE} must be an https:// address, or an http:// one on this machine.")
+    if not is_safe_address(url):
+        raise ProlificError(f"{URL_VARIABLE} must be an https:// address, or an http:// one on this machine.")
+    return url
 
 
 class ProlificApi:
     def __init__(self, *, patient: bool = True) -> None:
         """Use `patient=False` while a participant waits: one short try."""
         self._pauses = BACK_OFF_SECONDS if patient else ()
-        self._http = httpx.Client(base_url=_address(), timeout=TIMEOUT_SECONDS if patient else 3)
+        self._http = httpx.Client(base_url=_address(), timeout=TIMEOUT_SECONDS if patient else 3, verify=_tls())
 
     def __enter__(self) -> Self:
         return self

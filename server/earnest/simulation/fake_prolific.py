@@ -42,8 +42,8 @@ class _Quiet(WSGIRequestHandler):
 class FakeProlific:
     """Use it in a `with` block, and put its `environment` in that of whatever should talk to it."""
 
-    def __init__(self, seed: int = 0) -> None:
-        self.books, self.token = Books(seed), f"fake-{secrets.token_hex(12)}"
+    def __init__(self, seed: int = 0, port: int = 0, token: str = "") -> None:
+        self.books, self.token = Books(seed), token or f"fake-{secrets.token_hex(12)}"
         self.calls: Counter[str] = Counter()
         self.down = False
         self.lagging = False
@@ -53,7 +53,7 @@ class FakeProlific:
         """Runs before and after each call of the API takes effect, while its caller waits."""
         self._planned: dict[str, list[Fault]] = defaultdict(list)
         self._lock = threading.RLock()
-        self._server = make_server("127.0.0.1", 0, self._app(), threaded=True, request_handler=_Quiet)
+        self._server = make_server("127.0.0.1", port, self._app(), threaded=True, request_handler=_Quiet)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.environment = {TOKEN_VARIABLE: self.token, URL_VARIABLE: self.url}
 

@@ -36,10 +36,15 @@ class Visit:
     person: Person
     participant: str = ""
     events_acknowledged: int = 0
+    platform_query: str = ""
+    """Given a platform's link, they come as a real person would, and count as one."""
+    gives_up: bool = False
+    code: str | None = None
 
     def make(self, target: Target) -> None:
         credentials = target.credentials
-        query = urlencode({"key": credentials.key(target.study, "simulated"), "seed": self.person.seed})
+        key = credentials.key(target.study, "simulated")
+        query = self.platform_query or urlencode({"key": key, "seed": self.person.seed})
         touch = self.person.device == "touch"
         with closing(Client(target.url, "earnest-simulation" + " Mobile" * touch)) as client:
             boot = BOOT.search(client.get(f"/s/{quote(target.study)}?{query}"))
@@ -48,6 +53,8 @@ class Visit:
             client.token = client.call("enter", {"ticket": json.loads(boot[1])["ticket"]})["token"]
             width, height = (390, 844) if touch else (1440, 900)
             state = client.call("resume", {"device": {"width": width, "height": height, "touch": touch}})
+            if self.gives_up:
+                return
             gates = {step["name"] for step in state["steps"] if step["can_screen_out"]}
             waiting: list[dict[str, Any]] = []
             for event in self._events(target, credentials.read_token(client.token).participant_id, state):
@@ -55,14 +62,19 @@ class Visit:
                 at_gate = event["kind"] == "end" and event["step"] in gates
                 if at_gate or len(waiting) == target.batch:
                     self._send(client, waiting)
-                if at_gate and "ending" in client.call("finish", {}):
+                if at_gate and self._finish(client):
                     return
             if waiting:
                 self._send(client, waiting)
-            if "ending" not in client.call("finish", {}):
+            if not self._finish(client):
                 raise UserError(
                     f"The server does not accept {self.participant} as finished: a task's player is at fault."
                 )
+
+    def _finish(self, client: Client) -> bool:
+        ending = client.call("finish", {}).get("ending")
+        self.code = ending and ending["code"]
+        return ending is not None
 
     def _send(self, client: Client, waiting: list[dict[str, Any]]) -> None:
         client.call("events", {"events": waiting})

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import count
 from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
@@ -17,6 +18,8 @@ Entry = Literal["base", "bonus", "part"]
 State = Literal["released", "withheld", "listed", "unsettled", "sent", "unsent", "paid"]
 """`listed` is in a file to pay by hand; `unsettled` is about to be sent, or was sent with no clear reply."""
 MOST_PART_PAYMENT = 10_000
+DUPLICATE = "duplicate"
+"""A flag on this measure holds the bonus."""
 
 
 class Step(NamedTuple):
@@ -57,6 +60,12 @@ def enter_part_payment(
     return connection.scalar(entered.returning(ledger.c.id)) is not None
 
 
+def numbered(steps: Sequence[Step]) -> list[Step]:
+    """Steps that were all made from one reading, renumbered so that a person's follow one another."""
+    earlier: dict[int, count[int]] = defaultdict(count)
+    return [step._replace(number=step.number + next(earlier[step.participant_id])) for step in steps]
+
+
 def append(connection: Connection, steps: Sequence[Step]) -> int:
     """Returns how many were added. A step whose number is taken was decided on an old account, and is dropped."""
     if not steps:
@@ -86,7 +95,7 @@ def _accounts(connection: Connection, found: list[Participant], within: ColumnEl
     entries = select(ledger.c.participant_id, ledger.c.entry, ledger.c.amount, ledger.c.currency).join(participants)
     for who, entry, amount, currency in connection.execute(entries.where(within)):
         owed[who][entry] = amount, currency
-    twins = select(func.count()).where(flags.c.participant_id == person.id, flags.c.measure == "duplicate")
+    twins = select(func.count()).where(flags.c.participant_id == person.id, flags.c.measure == DUPLICATE)
     judged = select(person.id, scores.c.included, twins.scalar_subquery() > 0).select_from(participants.join(scores))
     verdicts = {who: rest for who, *rest in connection.execute(judged.where(within, person.scored == person.changes))}
     submitted = submissions_by_person(connection, found[0].study, select(person.platform_id).where(within))

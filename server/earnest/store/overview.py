@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Select, case, func, select
 
 from earnest.store.database import Connection
-from earnest.store.participants import COMPLETE, PARTIAL, Participant, get
+from earnest.store.ledger import Account, accounts_of
+from earnest.store.participants import COMPLETE, PARTIAL, Participant
 from earnest.store.schema import flags, participants, scores
 
 State = Literal["included", "review", "excluded", "unscored", "active", "dropped", "left"]
@@ -43,6 +44,7 @@ class Entry(NamedTuple):
     steps_done: int
     measures: dict[str, float | None]
     flags: list[Flag]
+    account: Account
 
 
 _person = participants.c
@@ -131,8 +133,8 @@ def _entries(connection: Connection, cohort: Cohort, chosen: Select[*tuple[Any, 
         raised[flag.participant_id].append(Flag(flag.action, flag.sentence))
     query = select(_person.id, _state(cohort), scores.c.steps_done, scores.c.measures).select_from(_scored_people)
     rows = connection.execute(query.where(_person.id.in_(ids)).order_by(_person.started_at.desc(), _person.id)).all()
+    accounts = {account.person.id: account for account in accounts_of(connection, ids)}
     return [
-        Entry(person, state, steps_done or 0, json.loads(measures or "{}"), raised[person.id])
-        for participant_id, state, steps_done, measures in rows
-        if (person := get(connection, participant_id))
+        Entry(accounts[who].person, state, steps_done or 0, json.loads(measures or "{}"), raised[who], accounts[who])
+        for who, state, steps_done, measures in rows
     ]

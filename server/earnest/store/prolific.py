@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, delete, select, update
 
 from earnest.store.database import Connection, insert_into
 from earnest.store.schema import participants, prolific_studies, prolific_submissions
@@ -20,6 +21,8 @@ class Listing(NamedTuple):
     reward: int
     places: int
     status: str
+    screen_outs: int = 0
+    """The most that screened-out people can be paid in all."""
     budget: int | None = None
     paused: bool = False
     synced_at: int | None = None
@@ -46,12 +49,21 @@ def add_listing(connection: Connection, listed: Listing) -> bool:
     return connection.scalar(added.returning(prolific_studies.c.study)) is not None
 
 
-def change_listing(connection: Connection, study: str, **values: Any) -> None:
-    connection.execute(update(prolific_studies).where(prolific_studies.c.study == study).values(values))
+def change_listing(connection: Connection, listed: Listing, **values: Any) -> None:
+    connection.execute(update(prolific_studies).where(_same(listed)).values(values))
+
+
+def remove_listing(connection: Connection, listed: Listing) -> None:
+    if connection.execute(delete(prolific_studies).where(_same(listed))).rowcount:
+        connection.execute(delete(prolific_submissions).where(prolific_submissions.c.study == listed.study))
+
+
+def _same(listed: Listing) -> ColumnElement[bool]:
+    return (prolific_studies.c.study == listed.study) & (prolific_studies.c.prolific_id == listed.prolific_id)
 
 
 def submissions_by_person(
-    connection: Connection, study: str, platform_ids: Select[str] | None = None
+    connection: Connection, study: str, platform_ids: Select[str] | list[str] | None = None
 ) -> dict[str, list[Submission]]:
     query = select(prolific_submissions).where(prolific_submissions.c.study == study)
     if platform_ids is not None:
@@ -62,14 +74,36 @@ def submissions_by_person(
     return dict(found)
 
 
-def save_submissions(connection: Connection, changed: Sequence[Submission], statuses: Mapping[int, str]) -> None:
-    """`statuses` are by participant."""
-    if changed:
-        added = insert_into(prolific_submissions, connection)
-        news = {name: added.excluded[name] for name in ("status", "seconds", "return_requested", "bonuses")}
-        saved = added.on_conflict_do_update(index_elements=["study", "id"], set_=news)
-        connection.execute(saved, [each._asdict() for each in changed])
-    if statuses:
-        mark = update(participants).where(participants.c.id == bindparam("who"))
-        rows = [{"who": who, "now": status} for who, status in sorted(statuses.items())]
-        connection.execute(mark.values(platform_status=bindparam("now")), rows)
+def merge_submissions(connection: Connection, listed: Listing, news: Sequence[Submission]) -> None:
+    """A slow sync may bring older news than is stored, so what cannot be undone is never forgotten."""
+    if connection.scalar(select(prolific_studies.c.study).where(_same(listed)).with_for_update()) is None:
+        return
+    stored = submissions_by_person(connection, listed.study, [each.platform_id for each in news])
+    known = {each.id: each for own in stored.values() for each in own}
+    rows = []
+    for each in news:
+        old = known.get(each.id, each)
+        status = old.status if old.status == "APPROVED" else each.status
+        rows.append(each._replace(status=status, bonuses=max(each.bonuses, old.bonuses, key=len))._asdict())
+    added = insert_into(prolific_submissions, connection)
+    changing = {name: added.excluded[name] for name in ("status", "seconds", "return_requested", "bonuses")}
+    connection.execute(added.on_conflict_do_update(index_elements=["study", "id"], set_=changing), rows)
+
+
+def set_statuses(connection: Connection, by_participant: Mapping[int, str]) -> None:
+    mark = update(participants).where(participants.c.id == bindparam("who")).values(platform_status=bindparam("now"))
+    connection.execute(mark, [{"who": who, "now": status} for who, status in sorted(by_participant.items())])
+
+
+def median_seconds(connection: Connection, study: str, fewest: int) -> float | None:
+    """Of real finishers: by Prolific's clock where enough have submitted, else from consent to the finish."""
+    person, submission = participants.c, prolific_submissions.c
+    finished = (person.study == study) & (person.mode == "live") & (person.status == "complete")
+    theirs = select(submission.seconds).where(
+        submission.study == study, submission.seconds > 0, submission.status.in_(["AWAITING REVIEW", "APPROVED"])
+    )
+    theirs = theirs.where(submission.platform_id.in_(select(person.platform_id).where(finished)))
+    for query, unit in ((theirs, 1), (select(person.finished_at - person.started_at).where(finished), 1000)):
+        if len(times := connection.scalars(query).all()) >= fewest:
+            return float(median(times)) / unit
+    return None

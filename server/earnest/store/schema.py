@@ -95,7 +95,15 @@ participants = Table(
     Column("forgiven_at_event", BigInteger, nullable=False, default=0),
     # Null once a researcher has let the person start again. Nulls never clash, so one ID has one current run.
     Column("is_current", Boolean, default=True),
+    # A copy of `scores.included`, so that each arrival can count finishers from one index.
+    Column("included", Boolean),
     UniqueConstraint("study", "mode", "platform", "platform_id", "is_current"),
+    Index(
+        "ix_participants_finishers",
+        *("study", "mode", "condition", "status", "included", "platform_status", "changes", "scored"),
+        sqlite_where=text("status = 'complete'"),
+        postgresql_where=text("status = 'complete'"),
+    ),
     Index(None, "study", "mode", "condition", "status"),
     Index(
         "ix_participants_unscored",
@@ -183,6 +191,7 @@ prolific_studies = Table(
     Column("reward", BigInteger, nullable=False),
     Column("places", Integer, nullable=False),
     Column("status", Text, nullable=False),
+    Column("screen_outs", BigInteger, nullable=False),
     Column("budget", BigInteger),
     Column("paused", Boolean, nullable=False),
     Column("synced_at", BigInteger),

@@ -11,10 +11,21 @@ STATUSES = {
     "partial": "Did not finish.",
     "screened_out": "Did not meet the study's criteria.",
     "failed_quiz": "Did not pass the quiz on the instructions.",
+    "replaced": "Was allowed to start again.",
+}
+# What other tools say of a row.
+FILE_STATUSES = {
+    "preview": "A preview or a test, not a participant.",
+    "spam": "Marked as spam by the survey tool.",
+    "rejected": "Marked as rejected in the survey tool.",
+    "not_given": "This row of the record does not hold these forms.",
 }
 
 RUN: Columns = {
-    "status": Column("complete; partial for someone who has not finished; screened_out; or failed_quiz", "text"),
+    "status": Column(
+        "complete; partial for someone who has not finished; screened_out; failed_quiz; or replaced by a later run",
+        "text",
+    ),
     "condition": Column("The assigned condition", "text"),
 }
 
@@ -35,6 +46,7 @@ DECISIONS: Columns = {
     "review": Column(
         "Why someone should look at this person's data; these flags exclude nobody", "text", free_text=True
     ),
+    "unscored": Column("The measures that could not be computed for this person, and why", "text"),
 }
 
 PAYMENT: Columns = {
@@ -42,7 +54,10 @@ PAYMENT: Columns = {
     "bonus": Column("The bonus fixed at the finish, as the person saw it", unit="currency"),
     "currency": Column("The currency of the bonus", "text"),
     "bonus_status": Column(
-        "due; held for a person to decide; zero; not_computed before the finish; not_payable for test runs", "text"
+        "not_computed before the finish; zero; due; held for a person to decide; listed in a file to pay by hand; "
+        "sent, or unsettled if the reply was lost, until the platform shows it; paid; withheld; "
+        "not_payable for test runs",
+        "text",
     ),
 }
 
@@ -53,15 +68,30 @@ QUESTIONNAIRE_INDICES: Columns = {
     "isd": Column("Sum over scales of the SD of the person's keyed items; high is inconsistent"),
     "reliability": Column("Correlation across scales of random half means, over 1,000 splits; low is inconsistent"),
     "mahalanobis": Column("Distance of the person's answers from the finishers' mean; high is unusual, or ill"),
+    "longstring": Column("The longest run of equal answers; honest people without symptoms have long ones", "integer"),
+    "avgstring": Column("The mean length of the runs of equal answers"),
+    "irv": Column("The SD of all the person's answers; low is uniform, high is erratic"),
+    "evenodd": Column("Corrected correlation across scales of odd and even items, negated; high is inconsistent"),
+    "psychsyn": Column("Correlation over the pairs of items that agree in the sample; low is inconsistent"),
+    "psychsyn_pairs": Column("How many of those synonym pairs the person answered", "integer"),
+    "psychant": Column("Correlation over the pairs of items that disagree in the sample; high is inconsistent"),
+    "psychant_pairs": Column("How many of those antonym pairs the person answered", "integer"),
+    "straightlining": Column("The largest share of a page's answers in one option position"),
+    "zigzag": Column("Share of steps between consecutive items that move by exactly one position"),
+    "side_bias": Column("Lean to later options, whatever the question, in log odds; negative is to earlier ones"),
     "reading_time": Column("Sum over questionnaire pages of seconds per item on the page", unit="s"),
     "seconds_per_item": Column("Time on the questionnaires divided by their items", unit="s"),
     "speed_factor": Column("The finishers' median time per item divided by this person's; high is fast"),
+    "risk": Column("Share of finishers who look less careless, from answers and times; a rank, not a probability"),
+    "risk_reasons": Column("The main reasons for a risk above 0.75", "text"),
 }
 
 BEHAVIOUR: Columns = {
     "minutes": Column("Time from consent to the finish", unit="min"),
     "reloads": Column("Page loads after the first", "integer"),
     "other_devices": Column("Times that the person came back without their token, as from another device", "integer"),
+    "id_changed": Column("1 if the person went on from a link with another ID; the record keeps the first", "flag"),
+    "duplicate": Column("Other IDs that entered this study from the same browser", "integer"),
     "longest_gap": Column("The longest pause between two trials of a timed task", unit="s"),
     "script_errors": Column("Script errors in the person's browser", "integer"),
     "webdriver": Column("1 if the browser said that a program was driving it, or that it has no window", "flag"),
@@ -84,7 +114,10 @@ DEFAULT_RULES = [
     Rule(measure="checks_unanswered", above=0, reason="Left {value} of the attention checks blank."),
     Rule(measure="reliability", below=0, reason="Gave inconsistent answers to similar questions."),
     Rule(measure="speed_factor", above=2, reason="Answered {value} times as fast as the typical participant."),
+    Rule(measure="risk", above=0.95, reason="Ranked among the most likely to be careless: {reasons}."),
     Rule(measure="longest_gap", above=300, reason="Paused for {value} seconds in the middle of a task."),
+    Rule(measure="id_changed", above=0, reason="The ID in the link changed partway through."),
+    Rule(measure="duplicate", above=0, reason="The same browser took part under another ID too."),
     Rule(measure="webdriver", above=0, action="exclude", reason="The browser was driven by a program."),
     Rule(measure="hidden_field", above=0, reason="Filled in a field that people cannot see."),
     Rule(measure="scripted_answers", above=4, reason="A script gave some of the answers."),

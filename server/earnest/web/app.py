@@ -2,20 +2,27 @@
 
 from importlib.resources import files
 
-from flask import Flask, Response, redirect, url_for
+from flask import Flask, Response, g, redirect, url_for
 
 from earnest.participation.credentials import Credentials
 from earnest.participation.messages import MAX_BODY_BYTES
 from earnest.store.database import Database
 from earnest.store.events import EventLog
 from earnest.store.opening import signing_secret
-from earnest.web import accounts, api, assets, dashboard, participant, problems, study_files, uploads
-from earnest.web.services import Services, services
-
-POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
+from earnest.web import (
+    accounts,
+    api,
+    assets,
+    dashboard,
+    dashboard_payments,
+    dashboard_support,
+    participant,
+    problems,
+    study_files,
+    uploads,
 )
+from earnest.web.policy import content_policy
+from earnest.web.services import Services, services
 
 
 def create_app(database: Database) -> Flask:
@@ -24,7 +31,17 @@ def create_app(database: Database) -> Flask:
     app.extensions["earnest"] = Services(database, credentials, EventLog(database))
     app.config.update(SECRET_KEY=credentials.digest("session"), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     accounts.set_up(app)
-    for module in (accounts, api, assets, dashboard, participant, problems, study_files):
+    for module in (
+        accounts,
+        api,
+        assets,
+        dashboard,
+        dashboard_payments,
+        dashboard_support,
+        participant,
+        problems,
+        study_files,
+    ):
         app.register_blueprint(module.blueprint)
     app.wsgi_app = uploads.shortcut(app.wsgi_app, app.extensions["earnest"])  # type: ignore[method-assign, assignment]
     app.after_request(_protect)
@@ -35,7 +52,7 @@ def create_app(database: Database) -> Flask:
 
 def _protect(response: Response) -> Response:
     if response.mimetype == "text/html":
-        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Content-Security-Policy", content_policy(g.get("study")))
         response.headers.setdefault("Cache-Control", "no-store")
         # Links hold platform IDs and keys, which other sites must not learn.
         response.headers["Referrer-Policy"] = "same-origin"

@@ -5,7 +5,7 @@ import shlex
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from earnest.recruiting import payment
+from earnest.recruiting import fair_pay, payment
 from earnest.store import overview, participants, studies
 from earnest.store.database import Connection
 from earnest.store.participants import MODES
@@ -42,8 +42,11 @@ def study(name: str) -> str:
     with services().database.read() as connection:
         scope = _scope(connection, name)
         summary, entries = summarise(connection, scope), overview.latest(connection, scope.cohort, LATEST)
+        underpayment = fair_pay.underpayment(connection, scope.study)
     links = study_links(scope.study, request.url_root.rstrip("/"), services().credentials)
-    return render_template("dashboard/study.html", scope=scope, summary=summary, entries=entries, links=links)
+    return render_template(
+        "dashboard/study.html", scope=scope, summary=summary, entries=entries, links=links, underpayment=underpayment
+    )
 
 
 @blueprint.get("/studies/<name>/people")

@@ -15,7 +15,8 @@ GROUPS = {
     "review": "To review",
     "unscored": "Not scored yet",
 }
-BONUSES = {"due": "due", "held": "held", "zero": "earned", "not_payable": "not payable"}
+BONUSES = {"zero": "earned", "not_payable": "not payable", "listed": "in a file"}
+BASE_PAY = {"paid": "Paid", "sent": "Sent", "listed": "In a file", "withheld": "Rejected"}
 
 # By measure and test, or by measure and direction for any threshold.
 RULES = {
@@ -27,6 +28,7 @@ RULES = {
     "isd above": "Answers varied widely within scales",
     "mahalanobis above": "Answers were far from everyone else's",
     "speed_factor above": "Answered over {threshold} times as fast as is typical",
+    "risk above": "Risk of carelessness above {threshold}",
     "longest_gap above": "Paused a task for over {threshold} seconds",
     "webdriver above 0": "Browser was driven by a program",
 }
@@ -63,9 +65,9 @@ def ago(ms: int) -> str:
     return "just now" if ms < 60_000 else f"{duration(ms)} ago"
 
 
-def measured(value: float | None, column: Column) -> str:
-    if value is None:
-        return "–"
+def measured(value: float | str | None, column: Column) -> str:
+    if value is None or isinstance(value, str):
+        return value or "–"
     if column.kind == "flag":
         return "1 (yes)" if value else "0 (no)"
     return f"{round(value, 2):g} {column.unit}".strip()

@@ -1,0 +1,32 @@
+"""`earnest demo --prolific`: the fake Prolific, a study published on it, and the people who take its places."""
+
+import secrets
+import sys
+import time
+from pathlib import Path
+
+from earnest.background.companion import accompany
+from earnest.background.recruiter import attend
+from earnest.participation.credentials import Credentials
+from earnest.recruiting import prolific_study
+from earnest.recruiting.prolific_api import ProlificApi
+from earnest.simulation.fake_prolific import FakeProlific
+from earnest.simulation.prolific_crowd import fill_places, population
+from earnest.simulation.visit import Target
+from earnest.store import studies
+from earnest.store.opening import open_database, signing_secret
+
+CARELESS_SHARE, RETURNING_SHARE = 0.2, 0.1
+
+if __name__ == "__main__":
+    database = open_database(accompany())
+    url, name, port, token, budget = sys.argv[1:]
+    target = Target(url, name, database, Credentials(signing_secret(database)), batch=10, speed=150)
+    people = population(CARELESS_SHARE, RETURNING_SHARE, secrets.randbits(32))
+    with FakeProlific(port=int(port), token=token) as fake, ProlificApi() as api:
+        listing = prolific_study.draft(database, api, studies.served(database, Path(name)), prolific_study.Draft(url))
+        prolific_study.publish(database, api, listing, int(budget))
+        while True:
+            fill_places(fake, listing.prolific_id, target, people, 8)
+            attend(database, name)
+            time.sleep(2)

@@ -1,0 +1,53 @@
+"""`earnest demo --prolific`. Its people count as real ones, so its database is thrown away."""
+
+import os
+import shutil
+import socket
+from pathlib import Path
+from tempfile import mkdtemp
+
+from earnest.background.companion import Companion
+from earnest.cli import serving
+from earnest.cli.options import say
+from earnest.recruiting.prolific_api import TOKEN_VARIABLE, URL_VARIABLE
+from earnest.study.files import LIBRARY
+from earnest.study.loading import load_study
+
+TOKEN, BUDGET = "pretend", 15_000
+SWITCHED_ON = {
+    "# conditions =": "conditions =",
+    "# places_per_condition = 100": "places_per_condition = 20",
+    "# [recruiting.prolific]": '[recruiting.prolific]\nsite = "{site}"',
+    "# completion_code =": "completion_code =",
+}
+
+
+def run(name: str, port: int) -> None:
+    folder, owner = Path(mkdtemp(prefix="earnest-demo-")), os.getpid()
+    try:
+        _serve(folder, name, port)
+    finally:
+        if os.getpid() == owner:  # a server's worker ends through here too
+            shutil.rmtree(folder)
+
+
+def _serve(folder: Path, name: str, port: int) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        fake_port = spare.getsockname()[1]
+    fake = f"http://127.0.0.1:{fake_port}"
+    os.environ.update({TOKEN_VARIABLE: TOKEN, URL_VARIABLE: fake})  # a real token is out of reach from here on
+    settings = shutil.copytree(LIBRARY / "templates" / "starter", folder / name) / "study.toml"
+    text = settings.read_text("utf-8")
+    for comment, setting in SWITCHED_ON.items():
+        text = text.replace(comment, setting.format(site=fake))
+    settings.write_text(text, "utf-8")
+    study, database = load_study(folder / name), str(folder / "earnest.db")
+    say(
+        f"A pretend Prolific recruits 20 usable people in each of two conditions, within {study.money(BUDGET)}.\n"
+        "No real money moves, and everything is deleted when you stop. Pay on the dashboard's Payments page, or:\n\n"
+        f"  {TOKEN_VARIABLE}={TOKEN} {URL_VARIABLE}={fake} earnest pay {name} --database {database}\n"
+    )
+    site = serving.open_site([study], database, "127.0.0.1", port)
+    arguments = site.url, name, str(fake_port), TOKEN, str(BUDGET)
+    site.companions.append(Companion("earnest.background.demo_prolific", database, *arguments))
+    serving.run(site, workers=1)

@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import click
+
+from earnest.cli import pay_report
+from earnest.cli.money_options import score_everyone, who
+from earnest.cli.options import PATH, counted, database_option, say
+from earnest.errors import UserError
+from earnest.recruiting import payment_decisions, payment_files, prolific_paying, prolific_sync, statement
+from earnest.recruiting.prolific_api import ProlificError
+from earnest.recruiting.statement import Statement, total_text
+from earnest.store import studies
+from earnest.store.database import Database
+from earnest.store.opening import open_database
+
+
+@click.command()
+@click.argument("study", type=PATH)
+@click.option("--send", is_flag=True, help="Approve and pay what is due, through Prolific. This moves money.")
+@click.option("--files", type=PATH, metavar="DIR", help="Write what cannot be sent into files, to pay by hand.")
+@click.option("--mark-paid", type=PATH, metavar="FILE", help="Record that you have paid from this file.")
+@click.option(
+    "--cancel-file", type=PATH, metavar="FILE", help="Record that you never will: its payments are due again."
+)
+@click.option("--release", multiple=True, metavar="WHO", help="Make a held bonus due. `held` names them all.")
+@click.option("--withhold", multiple=True, metavar="WHO", help="Decide not to pay a bonus. `held` names all the held.")
+@click.option("--paid-by-hand", multiple=True, metavar="WHO", help="Record a bonus that you paid some other way.")
+@click.option("--not-paid", multiple=True, metavar="WHO", help="Make an unsettled bonus, or its batch, due again.")
+@click.option("--why", default="", help="The reason for any of the last four, which the ledger keeps.")
+@click.option("--all", "in_full", is_flag=True, help="List every payment, not only the first of each kind.")
+@database_option
+def pay(
+    study: Path,
+    send: bool,
+    files: Path | None,
+    mark_paid: Path | None,
+    cancel_file: Path | None,
+    why: str,
+    in_full: bool,
+    database: str,
+    **decisions: tuple[str, ...],
+) -> None:
+    """List the approvals and bonuses that STUDY owes, with the total. Money moves only with --send.
+
+    It is safe to run again, and nobody is paid twice. WHO is a pseudonym or a platform ID.
+    """
+    if sum(map(bool, (send, files, mark_paid, cancel_file, *decisions.values()))) > 1:
+        raise click.UsageError("Give one action at a time, so that you see what each has changed.")
+    store = open_database(database)
+    served = studies.served(store, study)
+    say(f"Database: {store.name}")
+    score_everyone(store)
+    try:
+        read = prolific_sync.fresh(store, served)
+    except ProlificError as error:
+        if send or decisions["not_paid"]:
+            raise ProlificError(f"{error} Nothing was paid.") from error
+        say(f"{error} This is how things stood when Prolific was last read.")
+        read = statement.read(store, served.name)
+
+    if send:
+        read = _send(store, read)
+    elif files:
+        _write_files(store, read, files)
+    elif file := mark_paid or cancel_file:
+        closed = payment_files.close(store, served.name, file.name, "paid" if mark_paid else "unsent", who())
+        outcome = "as paid" if mark_paid else "as due again. Delete the file"
+        say(f"Recorded {counted(len(closed), 'payment', 'payments')} {outcome}.")
+    for decision, names in decisions.items():
+        if names:
+            done = payment_decisions.decide(store, read, decision.replace("_", "-"), names, who(), why)
+            say(f"Recorded for {counted(done, 'bonus', 'bonuses')}. No money has moved.")
+    if files or mark_paid or cancel_file or any(decisions.values()):
+        read = statement.read(store, served.name)
+    pay_report.show(store, read, in_full)
+
+
+def _send(store: Database, read: Statement) -> Statement:
+    due = read.to_send()
+    if read.listing is None or not read.can_send_any:
+        raise UserError(
+            "Nothing was paid: sending needs PROLIFIC_API_TOKEN, and a study on Prolific, from "
+            "`earnest prolific draft` or `study_id` under [recruiting.prolific]. To pay by hand, use --files."
+        )
+    if not due:
+        say("There is nothing to send.")
+        return read
+    say(f"Sending {total_text(due)}, before fees.")
+    say(prolific_paying.send(store, read.listing, due, who()).sentence)
+    try:
+        return prolific_sync.fresh(store, read.study)
+    except ProlificError:
+        say("Prolific could not be read afterwards. Run this again to see what it confirms.")
+        return statement.read(store, read.study.name)
+
+
+def _write_files(store: Database, read: Statement, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    payment_files.make(store, read, who())
+    outstanding = payment_files.outstanding(statement.read(store, read.study.name))
+    for name, payments in outstanding.items():
+        (folder / name).write_text(payment_files.content(payments), "utf-8")
+        earlier = " It was made earlier: check that you have not paid from it." * (
+            name in payment_files.outstanding(read)
+        )
+        say(f"Wrote {folder / name}.{earlier}")
+    say("They hold platform IDs. Pay from each once, then use --mark-paid." if outstanding else "No file is needed.")

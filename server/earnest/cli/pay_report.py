@@ -1,0 +1,59 @@
+"""A statement, in the terminal."""
+
+from collections.abc import Sequence
+
+from earnest.cli.options import counted, say
+from earnest.money import money_text
+from earnest.recruiting import fair_pay, payment_files, prolific_budget, prolific_review
+from earnest.recruiting.payment import Payment
+from earnest.recruiting.statement import ENTRIES, Statement, total_text
+from earnest.store.database import Database
+
+SHOWN = 15
+SECTIONS = {
+    "due": "Due",
+    "held": "Held for you to decide, with --release or --withhold",
+    "unsettled": "Unsettled: these may have been paid, and are not sent again",
+    "sent": "Sent, and not shown by Prolific yet",
+    "waiting": "Waiting",
+    "unscored": "Waiting to be scored",
+}
+
+
+def show(database: Database, read: Statement, in_full: bool) -> None:
+    def listed(heading: str, lines: Sequence[str]) -> None:
+        if lines:
+            more = [f"and {len(lines) - SHOWN:,} more; --all lists them"] * (len(lines) > SHOWN and not in_full)
+            say("\n  ".join([f"\n{heading}", *(lines if in_full else lines[:SHOWN]), *more]))
+
+    if progress := prolific_budget.progress(read):
+        say(progress)
+    for status, heading in SECTIONS.items():
+        listed(heading, list(map(_line, read.having(status))))
+    files = [f"{name}  {_sum(payments)}" for name, payments in payment_files.outstanding(read).items()]
+    listed("In files: pay from each once, then use --mark-paid", files)
+    unfinished = [name + "  asked already" * each.return_requested for name, each in read.unfinished().items()]
+    listed("Submitted without finishing here: see `earnest prolific request-return`", unfinished)
+    grounds = [f"{name}  {' '.join(case.evidence)}" for name, case in prolific_review.cases(database, read).items()]
+    listed("Approved by --send, unless you first use `earnest prolific reject`", grounds)
+
+    say("")
+    for label, count, amount in (*read.cost(read.having("due")), ("", "", ""), *read.elsewhere()):
+        say(f"{label:<22}{count:>7}  {amount:>12}".rstrip())
+    if read.to_send():
+        say("\nNothing is paid until you add --send. Prolific took the base pay from the wallet with the places.")
+    if read.by_hand():
+        say(f"\nTo pay by hand: {_sum(read.by_hand())}, before the platform's fees. --files DIR writes the files.")
+    with database.read() as connection:
+        if warning := fair_pay.underpayment(connection, read.study):
+            say(f"\nWarning: {warning}")
+
+
+def _line(each: Payment) -> str:
+    amount = "" if each.amount is None else money_text(each.amount, each.currency)
+    note = f"batch {each.last_step.batch}" if each.status == "unsettled" else each.why
+    return f"{each.person.pseudonym}  {ENTRIES[each.entry]:<13}{amount:>8}  {note}".rstrip()
+
+
+def _sum(payments: Sequence[Payment]) -> str:
+    return ", ".join(filter(None, (counted(len(payments), "payment", "payments"), total_text(payments))))

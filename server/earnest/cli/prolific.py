@@ -1,0 +1,169 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from earnest.cli.money_options import Money, score_everyone, who
+from earnest.cli.options import PATH, counted, database_option, say, table_output_option
+from earnest.errors import UserError
+from earnest.exporting.demographics import write_demographics
+from earnest.money import money_text
+from earnest.recruiting import prolific_budget, prolific_review, prolific_study, prolific_sync, statement
+from earnest.recruiting.prolific_api import ProlificApi, is_safe_address
+from earnest.recruiting.statement import Statement
+from earnest.store import studies
+from earnest.store.database import Database
+from earnest.store.opening import open_database
+from earnest.store.prolific import Listing
+
+COUNT = click.IntRange(1, 1_000_000)
+yes_option = click.option("--yes", is_flag=True, help="Confirm without being asked.")
+
+
+@click.group()
+def prolific() -> None:
+    """Run a served study on Prolific. These need PROLIFIC_API_TOKEN."""
+
+
+def command(function: Callable[..., None]) -> click.Command:
+    return prolific.command()(click.argument("study", type=PATH)(database_option(function)))
+
+
+class Linked(NamedTuple):
+    store: Database
+    api: ProlificApi
+    listing: Listing
+
+    def sync(self) -> Statement:
+        score_everyone(self.store)
+        return prolific_sync.sync(self.store, self.api, self.listing)
+
+
+@contextmanager
+def _linked(study: Path, database: str) -> Iterator[Linked]:
+    """Ends by saying how recruiting stands."""
+    store = open_database(database)
+    served = studies.served(store, study)
+    say(f"Database: {store.name}")
+    with ProlificApi() as api:
+        listing = prolific_sync.listing_for(store, api, served)
+        if listing is None:
+            raise UserError(
+                f"{served.name} has no study on Prolific. Make one with `earnest prolific draft`, "
+                "or set `study_id` under [recruiting.prolific] and serve it again."
+            )
+        yield Linked(store, api, listing)
+    say(prolific_budget.progress(statement.read(store, served.name)))
+
+
+def _confirm(question: str, yes: bool) -> None:
+    if not yes:
+        click.confirm(question, abort=True)
+
+
+@command
+@click.option("--url", required=True, help="Where participants reach the server, such as https://lab.example.org.")
+@click.option("--description", help="What people read before they take a place.")
+@click.option("--places", type=COUNT, help="By default, `places_per_condition` for each condition.")
+@click.option("--minutes", type=click.IntRange(1, 1000), help="By default, what `earnest check` expects.")
+@click.option("--project", help="The ID of a project on Prolific; by default the account's first.")
+@click.option("--screen-out-pay", type=Money(), help="What Prolific pays someone screened out, if your workspace can.")
+@click.option("--screen-out-slots", type=COUNT, help="After this many screen-outs Prolific pauses the study.")
+def draft(study: Path, database: str, **asked: Any) -> None:
+    """Make a draft of STUDY on Prolific, or update it, and show its cost. This spends nothing."""
+    if not is_safe_address(asked["url"]) or "/s/" in asked["url"]:
+        raise UserError(f"'{asked['url']}' is not the server's address. Give one like https://lab.example.org.")
+    store = open_database(database)
+    served = studies.served(store, study)
+    say(f"Database: {store.name}")
+    with ProlificApi() as api:
+        listing = prolific_study.draft(store, api, served, prolific_study.Draft(**asked))
+        rewards = money_text(api.cost(listing.reward, listing.places), listing.currency)
+    most = prolific_study.checked_cost(statement.read(store, served.name), listing, listing.places, None)
+    say(f"The draft is {listing.prolific_id}: {listing.places:,} places at {served.money(listing.reward)}.")
+    say(f"They cost {rewards} with fees, and up to {served.money(most)} with the largest bonuses.")
+    say("Choose who can take part and try the preview on Prolific's site. Then run `earnest prolific publish`.")
+
+
+@command
+@click.option("--budget", type=Money(), help="Replace excluded people, spending no more than this in all.")
+@yes_option
+def publish(study: Path, database: str, budget: int | None, yes: bool) -> None:
+    """Open STUDY to participants, carry on after a pause, or change its budget. This spends money."""
+    with _linked(study, database) as linked:
+        read = linked.sync()
+        listing, money = read.listing or linked.listing, read.study.money
+        if budget is not None and read.study.settings.recruiting.places_per_condition is None:
+            raise UserError("A budget needs a target. Set `places_per_condition` under [recruiting], and serve again.")
+        budget = listing.budget if budget is None else budget
+        most = prolific_study.checked_cost(read, listing, listing.places, budget)
+        say(f"{listing.places:,} places at {money(listing.reward)} can cost {money(most)}, with fees and bonuses.")
+        if budget is not None:
+            say(f"While `earnest serve` runs, it will add places without asking, up to {money(budget)} in all.")
+        _confirm("Spend this money?", yes)
+        prolific_study.publish(linked.store, linked.api, listing, budget)
+
+
+@command
+def pause(study: Path, database: str) -> None:
+    """Stop new people from starting STUDY, and stop adding places. `publish` carries on."""
+    with _linked(study, database) as linked:
+        prolific_study.pause(*linked)
+
+
+@command
+@click.option("--total", type=COUNT, required=True, help="How many places the study is to have in all.")
+@yes_option
+def places(study: Path, database: str, total: int, yes: bool) -> None:
+    """Give STUDY more places, within its budget. This spends money."""
+    with _linked(study, database) as linked:
+        read = linked.sync()
+        listing = read.listing or linked.listing
+        if total <= listing.places:
+            raise UserError(f"The study already has {listing.places:,} places, and Prolific takes none away.")
+        most = prolific_study.checked_cost(read, listing, total, listing.budget)
+        more = read.study.money(most - prolific_budget.worst_cost(read, listing, listing.places))
+        say(f"Going from {listing.places:,} places to {total:,} can cost {more} more, with fees and bonuses.")
+        _confirm("Spend this money?", yes)
+        prolific_study.set_places(*linked, total)
+
+
+@command
+def sync(study: Path, database: str) -> None:
+    """Read the submissions of STUDY from Prolific now, as `earnest serve` does by itself. This spends nothing."""
+    with _linked(study, database) as linked:
+        say(f"Read {counted(len(linked.sync().submissions), 'submission', 'submissions')}.")
+
+
+@command
+@table_output_option
+def demographics(study: Path, database: str, output: Path) -> None:
+    """Write what Prolific knows of the people in STUDY, by pseudonym and with no IDs."""
+    with _linked(study, database) as linked:
+        people = write_demographics(output, linked.api.demographics(linked.listing.prolific_id), linked.sync())
+        say(f"Wrote {output}: {counted(people, 'person', 'people')}. Join it to an export on `participant`.")
+
+
+@command
+@click.argument("people", metavar="WHO...", nargs=-1, required=True)
+@click.option("--reason", help="What they are told.")
+def request_return(study: Path, database: str, people: tuple[str, ...], reason: str | None) -> None:
+    """Ask people who submitted without finishing STUDY to return their submissions. `earnest pay` lists them."""
+    with _linked(study, database) as linked:
+        asked = prolific_review.request_returns(linked.api, linked.sync(), people, reason)
+        say(f"Asked {counted(asked, 'person', 'people')}. Nobody is asked twice.")
+
+
+@command
+@click.argument("person", metavar="WHO")
+@yes_option
+def reject(study: Path, database: str, person: str, yes: bool) -> None:
+    """Reject one person's submission to STUDY, if there are grounds that Prolific allows."""
+    with _linked(study, database) as linked:
+        case = prolific_review.case_of(linked.store, linked.sync(), person)
+        say(f"{case.base.person.pseudonym} would be sent this:\n\n{case.message}\n")
+        _confirm("A rejection counts against them on Prolific, and they are not paid. Reject?", yes)
+        prolific_review.reject(*linked, case, who())
+        say("Rejected.")

@@ -1,0 +1,70 @@
+"""Files to pay from by hand. A payment is in one file only, and stays out of every later one."""
+
+import csv
+import io
+import secrets
+from collections import defaultdict
+from typing import Literal
+
+from earnest.errors import UserError, suggestion
+from earnest.money import decimal_text
+from earnest.recruiting import statement
+from earnest.recruiting.payment import Payment
+from earnest.recruiting.statement import Statement
+from earnest.store import ledger
+from earnest.store.database import Database
+
+
+def make(database: Database, read: Statement, who: str) -> None:
+    """Put everything that is due and cannot be sent into new files: one for each platform, currency and kind."""
+    names: dict[tuple[str, str, str], str] = {}
+    steps = []
+    for each in read.by_hand():
+        kind = {"base": "approvals", "bonus": "bonuses", "part": "part-payments"}[each.entry]
+        name = f"{each.person.platform}-{kind}-{each.currency}-{secrets.token_hex(4)}.csv"
+        steps.append(
+            each.step("listed", who, batch=names.setdefault((each.person.platform, kind, each.currency), name))
+        )
+    with database.write() as connection:
+        if ledger.append(connection, ledger.numbered(steps)) != len(steps):
+            raise UserError("Some of these payments changed just now, so no file was made. Try again.")
+
+
+def outstanding(read: Statement) -> dict[str, list[Payment]]:
+    """By name, the files that are not yet marked as paid."""
+    files = defaultdict(list)
+    for each in read.having("listed"):
+        files[each.last_step.batch].append(each)
+    return dict(sorted(files.items()))
+
+
+def content(payments: list[Payment]) -> str:
+    """Prolific's boxes take bare lines. Every cell is an ID or a number, so none can be a formula."""
+    rows = list(map(_row, payments))
+    writer = csv.DictWriter(file := io.StringIO(), list(rows[0]), lineterminator="\n")
+    if payments[0].person.platform != "prolific":
+        writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue()
+
+
+def _row(each: Payment) -> dict[str, str]:
+    person, amount = each.person, "" if each.amount is None else decimal_text(each.amount)
+    if person.platform == "prolific":
+        return {"id": person.platform_id} | ({} if each.entry == "base" else {"amount": amount})
+    ids = {"platform_id": person.given_id or ""}
+    if person.platform in ("mturk", "connect"):
+        ids["assignment_id"] = person.platform_details.get("assignment_id", "")
+    return {**ids, "amount": amount, "currency": each.currency, "participant": person.pseudonym}
+
+
+def close(database: Database, study: str, name: str, state: Literal["paid", "unsent"], who: str) -> list[Payment]:
+    """Mark exactly this file's payments as paid, or give them back to be paid another way."""
+    files = outstanding(statement.read(database, study))
+    if name not in files:
+        others = suggestion(name, files) if files else "None is open."
+        raise UserError(f"'{name}' is not an open payment file of {study}; it may be marked already. {others}")
+    with database.write() as connection:
+        if ledger.append(connection, [each.step(state, who, batch=name) for each in files[name]]) != len(files[name]):
+            raise UserError("Some of these payments changed just now, so nothing was recorded. Try again.")
+    return files[name]

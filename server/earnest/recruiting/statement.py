@@ -1,0 +1,140 @@
+"""Everything that one study owes and has paid, as the database has it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from earnest.money import minor_units, money_text
+from earnest.recruiting import payment
+from earnest.recruiting.payment import AWAITING, Payment
+from earnest.recruiting.prolific_api import has_token
+from earnest.store import ledger, prolific, studies
+from earnest.store.database import Connection, Database
+from earnest.store.ledger import Account
+from earnest.store.prolific import Listing, Submission
+from earnest.study.model import Study
+
+ENTRIES = {"base": "base pay", "bonus": "bonus", "part": "part payment"}
+GROUPS = {
+    "Held": ("held",),
+    "Waiting": ("waiting", "unscored"),
+    "In files": ("listed",),
+    "Unsettled": ("unsettled",),
+    "Sent": ("sent",),
+    "Paid": ("paid",),
+    "Withheld": ("withheld",),
+}
+
+
+class Total(NamedTuple):
+    label: str
+    payments: str
+    amount: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    study: Study
+    versions: dict[str, Study]
+    listing: Listing | None
+    accounts: list[Account]
+    submissions: list[Submission]
+    payments: list[Payment]
+    """Something that is due but cannot go through Prolific yet has the status `waiting` here."""
+
+    def having(self, *statuses: str) -> list[Payment]:
+        return [each for each in self.payments if each.status in statuses]
+
+    @cached_property
+    def can_send_any(self) -> bool:
+        return self.listing is not None and has_token()
+
+    def can_send(self, each: Payment) -> bool:
+        return self.can_send_any and each.person.platform == "prolific"
+
+    def to_send(self) -> list[Payment]:
+        return [each for each in self.having("due") if self.can_send(each)]
+
+    def by_hand(self) -> list[Payment]:
+        return [each for each in self.having("due") if not self.can_send(each)]
+
+    def unfinished(self) -> dict[str, Submission]:
+        """Submissions that await review from people who did not finish here, by pseudonym or else by their own ID."""
+        known = {each.id: account.person for account in self.accounts for each in account.submissions}
+        finishers = {account.person.platform_id for account in self.accounts if payment.is_owed_pay(account.person)}
+        return {
+            known[each.id].pseudonym if each.id in known else each.id: each
+            for each in self.submissions
+            if each.status == AWAITING and each.platform_id not in finishers
+        }
+
+    def cost(self, payments: Sequence[Payment]) -> list[Total]:
+        """Line by line. Only Prolific's fees are known."""
+        approvals = [each for each in payments if each.entry == "base"]
+        lines = [_total("Base pay", approvals), _total("Bonuses", [each for each in payments if each.entry != "base"])]
+        fees = []
+        if self.listing and (charged := [each for each in payments if each.person.platform == "prolific"]):
+            fee = round(amount_of(charged) * self.listing.fee_rate)
+            fees = [charged[0]._replace(amount=fee, currency=self.listing.currency)]
+            lines.append(Total("Prolific's fees", "", total_text(fees)))
+        return [*lines, Total("Total due", "", total_text([*payments, *fees]) or ("" if payments else "nothing"))]
+
+    def elsewhere(self) -> list[Total]:
+        """Everything that is not due."""
+        return [_total(label, found) for label, statuses in GROUPS.items() if (found := self.having(*statuses))]
+
+
+def _total(label: str, payments: Sequence[Payment]) -> Total:
+    return Total(label, f"{len(payments):,}", total_text(payments))
+
+
+def read(database: Database, name: str) -> Statement:
+    with database.read() as connection:
+        accounts, listing = ledger.accounts(connection, name), prolific.listing(connection, name)
+        versions = studies.in_use(connection, name, "live")
+        listed = [each for own in prolific.submissions_by_person(connection, name).values() for each in own]
+        payments = payments_of(connection, accounts, listing)
+    return Statement(versions[-1], {each.version: each for each in versions}, listing, accounts, listed, payments)
+
+
+def payments_of(connection: Connection, accounts: Iterable[Account], listing: Listing | None) -> list[Payment]:
+    found = []
+    for account in accounts:
+        on_prolific = listing if account.person.platform == "prolific" else None
+        for each in (*_base_pay(connection, account, on_prolific), *payment.extras(account)):
+            reason = payment.obstacle(each) if on_prolific and each.status == "due" else ""
+            found.append(each._replace(status="waiting", why=reason) if reason else each)
+    return found
+
+
+def _base_pay(connection: Connection, account: Account, listing: Listing | None) -> list[Payment]:
+    if not payment.is_owed_pay(account.person):
+        return []
+    pay = studies.frozen(connection, account.person.version).settings.pay
+    amount, currency = None if pay.base is None else minor_units(pay.base), str(pay.currency)
+    if listing:
+        amount, currency = listing.reward, listing.currency
+    elif not amount and account.person.platform in ("open", "sona"):  # volunteers and course credit
+        return []
+    return [Payment(account, "base", amount, currency, *payment.standing(account, "base"))]
+
+
+def amount_of(payments: Iterable[Payment]) -> int:
+    return sum(each.amount or 0 for each in payments)
+
+
+def total_text(payments: Iterable[Payment]) -> str:
+    """Currencies are never added together. Empty if no amount is known."""
+    totals: Counter[str] = Counter()
+    for each in payments:
+        if each.amount is not None:
+            totals[each.currency] += each.amount
+    return " + ".join(money_text(amount, currency) for currency, amount in sorted(totals.items()))
+
+
+def with_fees(amount: int, listing: Listing) -> int:
+    """Never too little."""
+    return math.ceil(round(amount * (1 + listing.fee_rate), 6))

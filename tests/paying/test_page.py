@@ -1,0 +1,81 @@
+import re
+
+import pytest
+
+from earnest.web.accounts import sign_in_link
+
+PAGE = "/admin/studies/study/payments"
+
+
+class Owner:
+    def __init__(self, lab):
+        self.client = lab.app.test_client()
+        self.client.get(sign_in_link("", lab.credentials))
+
+    def post(self, path, **form):
+        token = re.search(r'name="csrf_token" value="(.+?)"', self.client.get("/admin/studies/study").text)[1]
+        return self.client.post(PAGE + path, data={"csrf_token": token, **form}, follow_redirects=True).text
+
+
+@pytest.fixture
+def owner(sqlite_market):
+    return Owner(sqlite_market.lab)
+
+
+def test_f19_a_confirming_click_pays_what_it_showed_once(sqlite_market, owner):
+    market, first = sqlite_market, sqlite_market.finisher()
+    market.lab.scorer.work()
+    confirmation = owner.post("/review")
+    assert f"Pay £{round((150 + first.promised) * 4 / 3) / 100:.2f}" in confirmation
+    assert (first.status, first.bonuses) == ("AWAITING REVIEW", [])
+    newcomer, shown = market.finisher(), re.search(r'name="payments" value="(.+?)"', confirmation)[1]
+    market.lab.scorer.work()
+    assert "Prolific accepted" in owner.post("/send", payments=shown)
+    assert "nothing was sent this time" in owner.post("/send", payments=shown)
+    assert [(each.status, each.bonuses) for each in (first, newcomer)] == [
+        ("APPROVED", [first.promised]),
+        ("AWAITING REVIEW", []),
+    ]
+    assert '<small class="paid">paid</small>' in owner.client.get("/admin/studies/study").text
+
+
+def test_every_address_needs_an_account_and_every_change_a_form_token(sqlite_market, owner):
+    app = sqlite_market.lab.app
+    rules = [rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("payments.")]
+    for rule in rules:
+        _, path = rule.build({"name": "study", "file": "x.csv", "outcome": "paid"})
+        method = "POST" if "POST" in rule.methods else "GET"
+        assert app.test_client().open(path, method=method).status_code == 401
+        assert method == "GET" or owner.client.post(path).status_code == 400
+    assert len(rules) > 5
+
+
+def test_a_decision_records_who_and_why_as_text(sqlite_market, owner):
+    market, person = sqlite_market, sqlite_market.finisher(careless=True)
+    market.lab.scorer.work()
+    assert "Nobody was chosen" in owner.post("/decide", decision="withhold", why="None")
+    page = owner.post("/decide", decision="withhold", who=person.pseudonym, why="<b>Random</b>")
+    assert "&lt;b&gt;Random" in page
+    assert person.participant not in page
+    assert market.read().having("withheld")[0].last_step.who == "owner"
+
+
+def test_files_are_made_downloaded_and_marked(sqlite_market, owner, monkeypatch):
+    market, person = sqlite_market, sqlite_market.finisher()
+    market.lab.scorer.work()
+    market.synced()
+    monkeypatch.delenv("PROLIFIC_API_TOKEN")
+    file = re.search(r"prolific-bonuses-\S+?\.csv", owner.post("/files"))[0]
+    assert owner.client.get(f"{PAGE}/files/{file}").text == f"{person.participant},{person.promised / 100:.2f}\n"
+    assert "Tick the box" in owner.post(f"/files/{file}/paid")
+    owner.post(f"/files/{file}/paid", sure="on")
+    assert (market.statuses("base"), market.statuses()) == (["listed"], ["paid"])
+
+
+def test_the_dashboard_warns_of_low_pay_and_outlives_prolific(sqlite_market, owner):
+    for _ in range(5):
+        sqlite_market.finisher(seconds=1800)
+    assert "£3.00 an hour" in owner.post("/sync")
+    assert "£3.00 an hour" in owner.client.get("/admin/studies/study").text
+    sqlite_market.fake.down = True
+    assert "Prolific is in trouble" in owner.post("/review")
