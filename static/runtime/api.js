@@ -31,7 +31,7 @@ export function authorise(token) {
 }
 
 /**
- * @param {"enter" | "resume" | "events" | "finish" | "withdraw"} name
+ * @param {"enter" | "relink" | "resume" | "events" | "finish" | "withdraw"} name
  * @param {object} payload
  * @returns {Promise<any>}
  */

@@ -1,8 +1,8 @@
 // From the consent page, which the server drew, to a token.
-import { call, Refusal } from "./api.js";
+import { authorise, call, Refusal } from "./api.js";
 import { boot, words } from "./boot.js";
-import { byId, el, fill, pressed } from "./dom.js";
-import { halt, showWaiting } from "./page.js";
+import { actions, button, byId, card, el, fill, pressed } from "./dom.js";
+import { halt, show, showWaiting } from "./page.js";
 import { stopWith } from "./problems.js";
 import * as storage from "./storage.js";
 
@@ -11,8 +11,11 @@ const leave = (id) => halt(/** @type {HTMLTemplateElement} */ (byId(id)).content
 
 /** @returns {Promise<string | null>} `null` when this person is not taking part, and the page says why. */
 export async function obtainToken() {
+  if (boot.lasting_query) history.replaceState(null, "", `?${boot.lasting_query}`);
   const held = storage.read("token");
-  if (held || !boot.open) return held;
+  if (held && boot.relink) await relink(held);
+  if (held) return held;
+  if ((await wentBackToFirstLink()) || !boot.open) return null;
 
   const [agree, decline] = [byId("agree"), byId("decline")];
   decline.removeAttribute("disabled");
@@ -32,6 +35,40 @@ export async function obtainToken() {
   return storage.read("token") ?? enter();
 }
 
+/** Another ID has a run under way here: either the link was edited, or the computer is shared. */
+async function wentBackToFirstLink() {
+  const first = storage.shared.read("unfinished");
+  if (boot.preview || !first || first.scope === boot.scope) return false;
+
+  const { heading, body, same, other } = words.unfinished;
+  const [page, carryOn, someoneElse] = [[...byId("main").children], button(same), button(other, { secondary: true })];
+  show(card({ heading, look: "notice" }, el("p", {}, body), actions(carryOn, someoneElse)));
+  if ((await pressed(carryOn, someoneElse)) === someoneElse) {
+    show(...page);
+    return false;
+  }
+  showWaiting("loading");
+  await relink(first.token);
+  location.replace(location.pathname + first.query);
+  return true;
+}
+
+/** @param {string} token */
+async function relink(token) {
+  authorise(token);
+  await call("relink", { ticket: boot.ticket }).catch((error) => {
+    if (!(error instanceof Refusal)) throw error; // a refused link changes nothing, and the run goes on
+  });
+}
+
+/** A random name, and no fingerprint: it says only that two IDs came to this study from one browser. */
+function browserName() {
+  const drawn = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0"));
+  const name = storage.shared.read("browser") ?? drawn.join("");
+  storage.shared.write("browser", name);
+  return name;
+}
+
 /** What the server cannot tell from the browser's description of itself. */
 function deviceProblem() {
   const { allow, min_width } = boot.devices;
@@ -44,8 +81,9 @@ function deviceProblem() {
 
 async function enter() {
   try {
-    const { token } = await call("enter", { ticket: boot.ticket });
+    const { token } = await call("enter", { ticket: boot.ticket, browser: boot.preview ? null : browserName() });
     storage.write("token", token);
+    if (!boot.preview) storage.shared.write("unfinished", { scope: boot.scope, token, query: location.search });
     return token;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -28,12 +28,15 @@ export async function leaveEarly() {
 }
 
 /** @param {Ending} ending */
-export function showEnding({ status, code, bonus, debrief, return_url }) {
+export function showEnding({ status, code, bonus, debrief, return_url, form, credit }) {
+  if (storage.shared.read("unfinished")?.scope === boot.scope) storage.shared.write("unfinished", null);
+  if (status === "replaced") return offerNewStart();
   const { heading, body } = words.ending[status] ?? words.ending;
   const receipt = [
     code && codeBox(code),
     bonus && el("p", { class: "bonus" }, fill(words.ending.bonus, { bonus })),
-    return_url && actions(el("a", { class: "button", href: return_url }, words.way_back)),
+    credit && el("p", {}, fill(words.ending.credit, { contact })),
+    return_url && actions(wayBack(return_url, form)),
   ];
   halt();
   // Not through halt, since a withdrawal replaces an ending that is already showing.
@@ -48,6 +51,26 @@ export function showEnding({ status, code, bonus, debrief, return_url }) {
   );
   if (status === "withdrawn" || boot.preview) byId("withdraw").hidden = true;
   if (boot.preview) storage.remove("token"); // so that the link can be tried again
+}
+
+/**
+ * @param {string} url
+ * @param {Ending["form"]} fields MTurk takes a post from inside its frame.
+ */
+function wayBack(url, fields) {
+  if (!fields) return el("a", { class: "button", href: url }, words.way_back);
+  const inputs = Object.entries(fields).map(([name, value]) => el("input", { type: "hidden", name, value }));
+  return el("form", { method: "post", action: url }, ...inputs, el("button", { class: "button" }, words.ending.submit));
+}
+
+function offerNewStart() {
+  const { heading, body, action } = words.ending.replaced;
+  const again = button(action);
+  again.onclick = () => {
+    storage.names().forEach(storage.remove);
+    location.reload();
+  };
+  halt(card({ heading, look: "notice" }, el("p", {}, body), actions(again)));
 }
 
 /** @param {string} code */

@@ -19,8 +19,22 @@ function attempt(access) {
   }
 }
 
+/** @param {string} key */
+const readKey = (key) => attempt(() => JSON.parse(localStorage.getItem(key) ?? "null"));
+
 /** @param {string} name */
-export const read = (name) => attempt(() => JSON.parse(localStorage.getItem(prefix + name) ?? "null"));
+export const read = (name) => readKey(prefix + name);
+
+/** What everyone who takes this study in this browser has in common. */
+export const shared = {
+  /** @param {string} name */
+  read: (name) => readKey(`earnest/${boot.study_scope}/${name}`),
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   */
+  write: (name, value) => attempt(() => localStorage.setItem(`earnest/${boot.study_scope}/${name}`, JSON.stringify(value))),
+};
 
 /**
  * @param {string} name

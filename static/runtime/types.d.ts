@@ -10,6 +10,9 @@ export type TimelineNode = Record<string, unknown>;
 export interface Boot {
   ticket: string;
   scope: string;
+  study_scope: string;
+  lasting_query: string | null;
+  relink: boolean;
   api: string;
   open: boolean;
   preview: boolean;
@@ -39,6 +42,8 @@ export interface Ending {
   status: string;
   code: string | null;
   return_url: string | null;
+  form: Record<string, string> | null;
+  credit: boolean;
   bonus: string | null;
   debrief: string;
 }

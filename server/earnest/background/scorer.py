@@ -12,8 +12,10 @@ from typing import Any
 import pandas as pd
 
 from earnest.background.companion import accompany
+from earnest.background.credits import grant_forever
 from earnest.participation.record import read_records
 from earnest.screening import decisions
+from earnest.screening.key import Key
 from earnest.screening.sample import Sample
 from earnest.screening.tidy import tidy
 from earnest.store import participants, scores, studies
@@ -112,9 +114,10 @@ class Scorer:
             index = pd.Index([person.pseudonym for person in people])
             kept = [stored[person.id] for person in people]
             responses = pd.DataFrame([json.loads(score.responses) for score in kept], index)
-            measures = pd.DataFrame([json.loads(score.measures) for score in kept], index, dtype=float)
+            measures = pd.DataFrame([json.loads(score.measures) for score in kept], index)
+            measures = measures.drop(columns=["risk_reasons", "unscored"], errors="ignore").astype(float)
             finished = [person.status == COMPLETE for person in people]
-            cohort.sample = Sample.fit(versions, responses.loc[finished], measures.loc[finished])
+            cohort.sample = Sample.fit(Key.of(versions), responses.loc[finished], measures.loc[finished])
             self._save(versions, people, responses, measures, [score.steps_done for score in kept], cohort.sample)
         cohort.refresh_after = time.monotonic() + (time.thread_time() - started) / REFRESH_SHARE
 
@@ -128,9 +131,10 @@ class Scorer:
         sample: Sample | None,
     ) -> None:
         status = pd.Series([person.status for person in people], measures.index)
+        key = Key.of(versions)
         # With no sample yet, the indices that need one stay empty until the refresh that follows.
-        sample = sample or Sample.fit(versions, responses[:0], measures[:0])
-        verdicts = decisions.screen(versions, responses, measures, status, sample)
+        sample = sample or Sample.fit(key, responses[:0], measures[:0])
+        verdicts = decisions.screen(key, responses, measures, status, sample)
         numbers = verdicts.table.drop(columns=["included", "reasons", "review"])
         ids = [person.id for person in people]
         results = list(
@@ -166,7 +170,9 @@ def _repeat(job: Callable[[], int]) -> None:
 
 
 if __name__ == "__main__":
-    scorer = Scorer(open_database(accompany()))
+    database = open_database(accompany())
+    scorer = Scorer(database)
+    Thread(target=grant_forever, args=[database], daemon=True).start()
     # Apart, so that comparing a large sample again never delays a newcomer's flags.
     Thread(target=_repeat, args=[scorer.refresh_samples], daemon=True).start()
     _repeat(scorer.score_waiting)

@@ -12,6 +12,7 @@ from earnest.background.companion import Companion
 from earnest.cli import links
 from earnest.cli.options import say
 from earnest.errors import UserError
+from earnest.participation import admission
 from earnest.participation.credentials import Credentials
 from earnest.store import studies
 from earnest.store.database import Database
@@ -45,6 +46,10 @@ def open_site(loaded: Sequence[Study], location: str, host: str, port: int) -> S
     database = open_database(location, create=True)
     credentials, url = Credentials(signing_secret(database)), links.base_url(host, port)
     say(f"Database: {database.name}")
+    with database.read() as connection:
+        known = {*studies.names(connection), *(study.name for study in loaded)}
+    for study in loaded:
+        admission.check_names(study, known)
     for study in loaded:
         studies.publish(database, study)
         say(f"\n{study.name} (version {study.version})")

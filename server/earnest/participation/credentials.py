@@ -27,6 +27,14 @@ class Ticket(NamedTuple):
     first_step: str | None = None
     """These three are chosen by the link of a test run."""
 
+    @property
+    def identity(self) -> tuple[str, Mode, str, str]:
+        return self.study, self.mode, self.platform, self.platform_id
+
+    @property
+    def names_nobody(self) -> bool:
+        return self.platform_id == self.nonce
+
 
 class Token(NamedTuple):
     participant_id: int
@@ -38,6 +46,7 @@ class Credentials:
     def __init__(self, secret: str) -> None:
         self._secret = secret.encode()
         self._tickets = URLSafeTimedSerializer(secret, salt="ticket")
+        self._receipts = URLSafeTimedSerializer(secret, salt="receipt")
 
     def digest(self, *parts: str) -> str:
         return hmac.digest(self._secret, "\0".join(parts).encode(errors="replace"), "sha256").hex()[:32]
@@ -63,6 +72,23 @@ class Credentials:
             return Ticket(*self._tickets.loads(signed, max_age=TICKET_SECONDS))
         except BadData as error:
             raise RefusalError("bad_ticket") from error
+
+    def sign_receipt(self, ticket: Ticket, proof: str) -> str:
+        """Says that this link was checked, for as long as a ticket lasts."""
+        return self._receipts.dumps([self._link_digest(ticket), proof])
+
+    def read_receipt(self, ticket: Ticket, signed: str) -> str | None:
+        try:
+            link, proof = self._receipts.loads(signed, max_age=TICKET_SECONDS)
+        except BadData:
+            return None
+        return str(proof) if link == self._link_digest(ticket) else None
+
+    def _link_digest(self, ticket: Ticket) -> str:
+        return self.digest("link", *ticket.identity, *ticket.details.values())
+
+    def personal_code(self, participant_id: int) -> str:
+        return self.digest("code", str(participant_id))[:8].upper()
 
     def sign_token(self, token: Token) -> str:
         claim = f"{token.participant_id}.{token.borrowed or ''}"

@@ -1,19 +1,17 @@
-"""From the link to a record: who has come, whether there is room, their condition and their plan."""
+"""From a ticket to a record: whether there is room, the person's condition and their plan."""
 
 import json
 import secrets
-from collections.abc import Mapping
 from random import Random
 from urllib.parse import urlencode
 
 from earnest.errors import UserError, suggestion
+from earnest.participation import admission
 from earnest.participation.credentials import Credentials, Ticket, Token
-from earnest.participation.devices import Setup
 from earnest.participation.refusal import RefusalError
-from earnest.recruiting import platforms
-from earnest.store import participants, studies
+from earnest.store import participants, studies, support
 from earnest.store.database import Connection, Database
-from earnest.store.participants import Mode
+from earnest.store.participants import PARTIAL, Mode, Participant
 from earnest.study.design import counterbalanced
 from earnest.study.model import Study
 
@@ -21,25 +19,12 @@ SEEDS: Random = secrets.SystemRandom()
 
 
 def preview_query(study: Study, credentials: Credentials, step: str | None = None, condition: str | None = None) -> str:
-    _starting_conditions(study, condition, step)
+    starting_conditions(study, condition, step)
     chosen = {"key": credentials.key(study.name, "preview"), "step": step, "condition": condition}
     return urlencode({name: value for name, value in chosen.items() if value})
 
 
-def ticket_for(study: Study, parameters: Mapping[str, str], setup: Setup, credentials: Credentials) -> Ticket:
-    """What a link says. Nothing is stored, since crawlers and chat apps open links too."""
-    nonce = secrets.token_hex(12)
-    if "key" not in parameters:
-        platform, platform_id, details = platforms.arrival(parameters, study.settings.recruiting)
-        return Ticket(nonce, study.name, study.version, "live", platform, platform_id or nonce, details, *setup)
-    mode = credentials.mode_of_key(study.name, parameters["key"])
-    seed = Random(parameters["seed"]).getrandbits(62) if "seed" in parameters else None
-    condition, step = parameters.get("condition"), parameters.get("step")
-    _starting_conditions(study, condition, step)
-    return Ticket(nonce, study.name, study.version, mode, "open", nonce, {}, *setup, seed, condition, step)
-
-
-def _starting_conditions(study: Study, condition: str | None, step: str | None) -> list[str]:
+def starting_conditions(study: Study, condition: str | None, step: str | None) -> list[str]:
     """The conditions in which a test run can start as its link asks."""
     if condition and condition not in study.steps_by_condition:
         known = filter(None, study.steps_by_condition)
@@ -51,29 +36,27 @@ def _starting_conditions(study: Study, condition: str | None, step: str | None) 
     return found if step else list(names)
 
 
-def has_room(connection: Connection, study: Study, ticket: Ticket) -> bool:
-    if ticket.mode != "live" or study.settings.recruiting.places_per_condition is None:
-        return True
-    known = participants.find(connection, ticket.study, ticket.mode, ticket.platform, ticket.platform_id)
-    return known is not None or bool(_least_filled(connection, study, ticket.mode))
+def has_room(connection: Connection, study: Study) -> bool:
+    return study.settings.recruiting.places_per_condition is None or bool(_least_filled(connection, study, "live"))
 
 
-def enter(database: Database, credentials: Credentials, ticket: Ticket) -> Token:
-    """Trade a ticket for a record. One ID has one record, however often and from wherever it comes."""
-    identity = ticket.study, ticket.mode, ticket.platform, ticket.platform_id
+def enter(database: Database, credentials: Credentials, ticket: Ticket, browser: str | None = None) -> Token:
+    """Trade a ticket for a record. One ID has one current run, however often and from wherever it comes."""
+    browser_key = credentials.digest("browser", ticket.study, browser) if browser and ticket.mode == "live" else None
     with database.write() as connection:
         participants.lock_entry(connection, ticket.study)
-        if known := participants.find(connection, *identity):
+        sharing = participants.of_browser(connection, browser_key) if browser_key else []
+        # Where the link names nobody, the browser itself is the person.
+        if ticket.names_nobody and (same := next((run for run in sharing if run.given_id is None), None)):
+            ticket = ticket._replace(nonce=same.ticket, platform_id=same.platform_id)
+        known = participants.find(connection, *ticket.identity)
+        if known and known.is_current:
+            _take_news(connection, known, ticket)
             return Token(known.id, None if known.ticket == ticket.nonce else ticket.nonce)
         study = studies.current(connection, ticket.study)
         if study is None or study.version != ticket.version:  # they would not have seen this version's consent
             raise RefusalError("bad_ticket")
-        if ticket.condition or ticket.first_step:
-            candidates = _starting_conditions(study, ticket.condition, ticket.first_step)
-        else:
-            candidates = _least_filled(connection, study, ticket.mode)
-        if not candidates:
-            raise RefusalError("full")
+        candidates = _candidates(connection, study, ticket, known)
         seed = SEEDS.getrandbits(62) if ticket.seed is None else ticket.seed
         condition = Random(seed).choice(candidates)
         rank = participants.count_in_condition(connection, study.name, ticket.mode, condition)
@@ -84,18 +67,59 @@ def enter(database: Database, credentials: Credentials, ticket: Ticket) -> Token
             study=study.name,
             mode=ticket.mode,
             version=study.version,
-            pseudonym=credentials.pseudonym(study.settings.series or study.name, *identity[1:]),
+            pseudonym=credentials.pseudonym(study.settings.series or study.name, *ticket.identity[1:]),
             platform=ticket.platform,
             platform_id=ticket.platform_id,
-            platform_details=ticket.details,
+            platform_details={**(known.platform_details if known else {}), **ticket.details},
             device=ticket.device,
             browser=ticket.browser,
             ticket=ticket.nonce,
+            browser_key=browser_key,
             condition=condition,
             seed=seed,
             schedules=json.dumps(draw_plan(study, condition, seed, rank, ticket.first_step), separators=(",", ":")),
         )
+        if others := {(run.platform, run.platform_id) for run in sharing} - {ticket.identity[2:]}:
+            participants.amend(connection, [participant_id, *(run.id for run in sharing)], duplicate=len(others))
     return Token(participant_id, None)
+
+
+def relink(database: Database, token: Token, ticket: Ticket) -> None:
+    """Someone goes on with their run from another link. The record keeps its first ID."""
+    with database.write() as connection:
+        person = participants.get(connection, token.participant_id)
+        if person is None or (person.study, person.mode, person.status) != (ticket.study, ticket.mode, PARTIAL):
+            return
+        if (person.platform, person.platform_id) == ticket.identity[2:]:
+            _take_news(connection, person, ticket)
+        elif person.given_id or not ticket.names_nobody:
+            participants.amend(connection, [person.id], id_changed=True)
+
+
+def news(person: Participant, ticket: Ticket) -> bool:
+    """Whether an unfinished run has a new submission, as when a worker returns a task and takes it again."""
+    told = {name: value for name, value in ticket.details.items() if name not in ("id", "proof")}
+    return person.status == PARTIAL and not told.items() <= person.platform_details.items()
+
+
+def _take_news(connection: Connection, person: Participant, ticket: Ticket) -> None:
+    if news(person, ticket):
+        details = {**person.platform_details, **ticket.details, "id": person.given_id}
+        participants.amend(connection, [person.id], platform_details=details)
+
+
+def _candidates(connection: Connection, study: Study, ticket: Ticket, earlier: Participant | None) -> list[str]:
+    """The conditions from which a new run's is drawn."""
+    if ticket.condition or ticket.first_step:
+        return starting_conditions(study, ticket.condition, ticket.first_step)
+    if earlier and earlier.condition in study.steps_by_condition:  # they have seen that one
+        return [earlier.condition]
+    exempt = ticket.mode != "live" or bool(earlier) or support.has_pass(connection, study.name, ticket.platform_id)
+    if not exempt:
+        admission.check(connection, study, ticket)
+    if candidates := _least_filled(connection, study, ticket.mode, exempt):
+        return candidates
+    raise RefusalError("full")
 
 
 def draw_plan(study: Study, condition: str, seed: int, rank: int, first_step: str | None = None) -> dict[str, object]:
@@ -106,9 +130,9 @@ def draw_plan(study: Study, condition: str, seed: int, rank: int, first_step: st
     return {name: tasks[name].schedule(Random(f"{seed}:{name}"), rank) for name in order}
 
 
-def _least_filled(connection: Connection, study: Study, mode: Mode) -> list[str]:
+def _least_filled(connection: Connection, study: Study, mode: Mode, exempt: bool = False) -> list[str]:
     """The current conditions that hold the fewest places; none when the study is full."""
-    limit = study.settings.recruiting.places_per_condition if mode == "live" else None
+    limit = None if exempt else study.settings.recruiting.places_per_condition
     if limit is None and len(study.steps_by_condition) == 1:
         return list(study.steps_by_condition)
     held = {name: sum(places) for name, places in participants.places(connection, study, mode).items()}

@@ -40,8 +40,12 @@ class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Enter(Message):
+class Link(Message):
     ticket: str
+
+
+class Enter(Link):
+    browser: str | None = Field(None, pattern=r"^[0-9a-f]{32}$")
 
 
 class Device(Message):

@@ -1,8 +1,12 @@
 """What a person did, read from the log against their plan."""
 
 import json
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter, sub
 from typing import Any
 
 from pydantic import ValidationError
@@ -37,27 +41,33 @@ class StepRun:
     def gaps(self) -> dict[int, int]:
         """For each trial but the first, the time since the previous answer or the end of a break."""
         times = [self.sources[trial].at for trial in self.answers]
-        return {
-            trial: now - max([before, *(end for end in self.break_ends if end <= now)])
-            for trial, before, now in zip(list(self.answers)[1:], times, times[1:], strict=False)
-        }
+        starts, ends = times[:-1], times[1:]
+        for resumed in self.break_ends:
+            starts = [resumed if start < resumed <= end else start for start, end in zip(starts, ends, strict=True)]
+        return dict(zip(list(self.answers)[1:], map(sub, ends, starts), strict=True))
 
     def bonus(self) -> int:
         terms = self.step.bonus
         return terms.earned(self.step.task.points(self.schedule, self.answers)) if terms else 0
 
-    def take(self, event: Event) -> None:
-        if event.kind == "quiz":
-            self.quiz_results.append(json.loads(event.data).get("passed") is True)
-        elif event.kind == "screen" and json.loads(event.data).get("screen") == "break":
-            self.break_ends.append(event.at)
-        elif event.kind == "trial" and event.trial is not None and event.trial not in self.answers:
-            try:
-                answer = self.step.task.answer_model.model_validate_json(event.data)
-            except ValidationError:
-                return
-            if self.step.task.accepts(self.schedule, event.trial, answer):
-                self.answers[event.trial], self.sources[event.trial] = answer, event
+    def take(self, log: Iterable[Event], forgiven_at_event: int) -> None:
+        """`log` holds this step's events, in the order of their commits."""
+        # Looked up once, since this loop runs for every trial that is scored or exported.
+        parse, accepts = self.step.task.answer_model.__pydantic_validator__.validate_json, self.step.task.accepts
+        answers: dict[int, Answer] = {}
+        for event in log:
+            if event.kind == "trial" and (trial := event.trial) is not None and trial not in answers:
+                try:
+                    answer = parse(event.data)
+                except ValidationError:
+                    continue
+                if accepts(self.schedule, trial, answer):
+                    answers[trial], self.sources[trial] = answer, event
+            elif event.kind == "quiz" and (event.id > forgiven_at_event or _passed(event)):
+                self.quiz_results.append(_passed(event))
+            elif event.kind == "screen" and json.loads(event.data).get("screen") == "break":
+                self.break_ends.append(event.at)
+        self.answers = {trial: answers[trial] for trial in sorted(answers)}
 
 
 @dataclass
@@ -93,14 +103,18 @@ def read_records(connection: Connection, people: Sequence[Participant]) -> list[
     return list(records.values())
 
 
+def _passed(quiz: Event) -> bool:
+    return json.loads(quiz.data).get("passed") is True
+
+
 def _replay(person: Participant, study: Study, plan: str, log: list[Event]) -> Record:
     steps = {step.name: step for step in study.steps_by_condition[person.condition]}
     runs = {name: StepRun(steps[name], schedule) for name, schedule in json.loads(plan).items()}
     if person.sealed_at_event is not None:
-        log = [event for event in log if event.id <= person.sealed_at_event]
-    for event in log:
-        if event.step in runs:
-            runs[event.step].take(event)
-    for run in runs.values():
-        run.answers = dict(sorted(run.answers.items()))
+        log = log[: bisect_right(log, person.sealed_at_event, key=attrgetter("id"))]
+    by_step: dict[str | None, list[Event]] = defaultdict(list)
+    for name, stretch in groupby(log, attrgetter("step")):
+        by_step[name] += stretch
+    for name, run in runs.items():
+        run.take(by_step[name], person.forgiven_at_event)
     return Record(person, study, list(runs.values()), log)

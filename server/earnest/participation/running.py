@@ -7,15 +7,16 @@ from earnest.participation.credentials import Credentials, Token
 from earnest.participation.messages import Device
 from earnest.participation.record import Record, StepRun, read_records
 from earnest.participation.refusal import RefusalError
-from earnest.recruiting.platform import Completion
+from earnest.recruiting.platform import Outcome, WayBack
 from earnest.recruiting.platforms import PLATFORMS
-from earnest.store import participants
+from earnest.store import credits, participants
 from earnest.store.database import Connection, Database
-from earnest.store.participants import COMPLETE, PARTIAL, SCREENED_OUT, Participant
+from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, REPLACED, SCREENED_OUT, WITHDRAWN, Participant
 from earnest.study.model import Study
 
 MAX_LOADS = 1000
-TEST_RUN = Completion("TEST-RUN", None)
+TEST_RUN = WayBack("TEST-RUN")
+EARLY_EXITS: dict[str, Outcome] = {SCREENED_OUT: "screened_out", FAILED_QUIZ: "failed_quiz", WITHDRAWN: "no_consent"}
 
 
 def resume(database: Database, credentials: Credentials, token: Token, device: Device) -> dict[str, Any]:
@@ -57,20 +58,27 @@ def _concluded(database: Database, token: Token) -> Record:
             if (
                 participants.seal(connection, token.participant_id, outcome, record.events[-1].id)
                 and outcome == COMPLETE
+                and participants.enter_bonus(connection, record.person, bonus, currency)
+                and record.person.platform == "sona"
             ):
-                participants.enter_bonus(connection, token.participant_id, bonus, currency)
+                credits.owe(connection, token.participant_id)
             record.person = _person(connection, token)
     return record
 
 
-def _completion(person: Participant, study: Study, credentials: Credentials) -> Completion:
-    platform = PLATFORMS[person.platform]
-    if person.bonus is None:  # never finished
-        return Completion(None, platform.way_out())
+def _way_back(person: Participant, study: Study, credentials: Credentials) -> WayBack:
+    if not person.is_current:
+        return WayBack()
+    # Someone who withdraws after finishing keeps their code.
+    finished = person.status == COMPLETE or person.bonus is not None
+    outcome = "completion" if finished else EARLY_EXITS[person.status]
+    way = PLATFORMS[person.platform].way_back(outcome, person.platform_details, study.settings.recruiting)
+    if not finished:
+        return way
     if person.mode != "live":
         return TEST_RUN
-    code, return_url = platform.completion(study.settings.recruiting)
-    return Completion(code or credentials.digest("code", str(person.id))[:8].upper(), return_url)
+    code = way.code or credentials.personal_code(person.id)
+    return WayBack(code, way.return_url, way.form and {**way.form, "code": code})
 
 
 def _person(connection: Connection, token: Token) -> Participant:
@@ -100,8 +108,9 @@ def _step(run: StepRun, record: Record) -> dict[str, Any]:
 
 def _ending(person: Participant, study: Study, credentials: Credentials) -> dict[str, Any]:
     return {
-        "status": person.status,
-        **_completion(person, study, credentials)._asdict(),
+        "status": person.status if person.is_current else REPLACED,
+        "credit": person.platform == "sona" and person.status == COMPLETE,
+        **_way_back(person, study, credentials)._asdict(),
         "bonus": study.money(person.bonus) if person.bonus is not None and study.most_bonus() else None,
         "debrief": study.debrief if person.status != SCREENED_OUT else "",
     }

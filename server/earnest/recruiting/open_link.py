@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping
 
-from earnest.recruiting.platform import Arrival, Completion, checked_id
+from earnest.recruiting.platform import BadLinkError, Details, Outcome, WayBack, checked_ids
 from earnest.study.settings import Recruiting
 
+TITLE, LINK_QUERY, MARKS = "Open link", "", set[str]()
 
-def arrival(parameters: Mapping[str, str], settings: Recruiting) -> Arrival | None:
+
+def arrival(parameters: Mapping[str, str], settings: Recruiting) -> Details:
     if not settings.takes_open_link:
-        return None
-    return Arrival("open", checked_id(parameters["id"]) if "id" in parameters else None, {})
+        raise BadLinkError
+    return checked_ids(parameters, "id") if "id" in parameters else {}
 
 
-def completion(settings: Recruiting) -> Completion:
-    return Completion(None, settings.return_url)
-
-
-def way_out() -> str | None:
-    return None
+def way_back(outcome: Outcome, details: Details, settings: Recruiting) -> WayBack:
+    return WayBack(return_url=settings.return_url if outcome == "completion" else None)

@@ -2,16 +2,27 @@
 
 from collections.abc import Mapping
 
-from earnest.recruiting import open_link, prolific
-from earnest.recruiting.platform import Arrival, BadLinkError, Platform
+from earnest.recruiting import connect, mturk, open_link, prolific, sona
+from earnest.recruiting.platform import Platform
 from earnest.study.settings import Recruiting
 
-PLATFORMS: dict[str, Platform] = {"prolific": prolific, "open": open_link}
+# Connect comes before MTurk, since both send `assignmentId`.
+PLATFORMS: dict[str, Platform] = {
+    "prolific": prolific,
+    "connect": connect,
+    "mturk": mturk,
+    "sona": sona,
+    "open": open_link,
+}
 
 
-def arrival(parameters: Mapping[str, str], settings: Recruiting) -> Arrival:
-    lowered = {name.lower(): value for name, value in parameters.items()}
-    for platform in PLATFORMS.values():
-        if found := platform.arrival(lowered, settings):
-            return found
-    raise BadLinkError
+def lowered(parameters: Mapping[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in parameters.items()}
+
+
+def of_link(parameters: Mapping[str, str], settings: Recruiting) -> str:
+    """The platform that a link is from, or else the one that it should have been from."""
+    marked = [name for name, platform in PLATFORMS.items() if platform.MARKS & lowered(parameters).keys()]
+    # An open study keeps the IDs of a platform that is not set up: a lost ID is a person who cannot be paid.
+    others = [*marked, "open"] if settings.takes_open_link else [*settings.platforms, "open"]
+    return next((name for name in marked if name in settings.platforms), others[0])

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Select, bindparam, case, func, insert, select, update
+from sqlalchemy import Select, bindparam, func, insert, literal, select, update
 
 from earnest.store.database import Connection
-from earnest.store.schema import ledger, now_ms, page_loads, participants, plans, scores, studies
+from earnest.store.schema import ledger, now_ms, page_loads, participants, plans, studies
 from earnest.study.model import Study
 
 Mode = Literal["live", "preview", "simulated"]
@@ -45,6 +45,7 @@ class Participant(NamedTuple):
     id_changed: bool
     forgiven_at_event: int
     is_current: bool | None
+    included: bool | None
     bonus: int | None
     currency: str | None
 
@@ -72,6 +73,11 @@ class PageLoad(NamedTuple):
 _bonus = (ledger.c.participant_id == participants.c.id) & (ledger.c.entry == "bonus")
 _everyone = select(participants, ledger.c.amount, ledger.c.currency).outerjoin(ledger, _bonus)
 _by_id = _everyone.where(participants.c.id == bindparam("id"))
+_IDENTITY = ("mode", "platform", "platform_id")
+_runs = _everyone.where(
+    participants.c.study.in_(bindparam("names", expanding=True)),
+    *(participants.c[name] == bindparam(name) for name in _IDENTITY),
+).order_by(participants.c.is_current.is_not(None), participants.c.started_at)
 
 
 def _fetch(connection: Connection, query: Select[*tuple[Any, ...]], **parameters: Any) -> list[Participant]:
@@ -82,12 +88,18 @@ def get(connection: Connection, participant_id: int) -> Participant | None:
     return next(iter(_fetch(connection, _by_id, id=participant_id)), None)
 
 
+def runs(connection: Connection, names: Sequence[str], mode: str, platform: str, platform_id: str) -> list[Participant]:
+    """One person's runs in some studies, oldest first."""
+    return _fetch(connection, _runs, names=names, mode=mode, platform=platform, platform_id=platform_id)
+
+
 def find(connection: Connection, study: str, mode: str, platform: str, platform_id: str) -> Participant | None:
-    person = participants.c
-    query = _everyone.where(
-        person.study == study, person.mode == mode, person.platform == platform, person.platform_id == platform_id
-    )
-    return next(iter(_fetch(connection, query)), None)
+    """The person's latest run."""
+    return next(reversed(runs(connection, [study], mode, platform, platform_id)), None)
+
+
+def of_browser(connection: Connection, browser_key: str) -> list[Participant]:
+    return _fetch(connection, _everyone.where(participants.c.browser_key == browser_key))
 
 
 def of_study(connection: Connection, study: str, mode: str) -> list[Participant]:
@@ -124,24 +136,35 @@ def places(connection: Connection, study: Study, mode: str = "live") -> dict[str
     """Who holds a place in each of the study's current conditions."""
     person = participants.c
     seen_since = now_ms() - round(study.settings.recruiting.idle_minutes * 60_000)
-    finished = person.status == COMPLETE
+    within = person.study == study.name, person.mode == mode, func.coalesce(person.platform_status, "").not_in(GIVEN_UP)
     # Until the scorer has seen the finish, the stored verdict is still "did not finish".
-    verdict = select(scores.c.included).where(scores.c.participant_id == person.id).scalar_subquery()
-    included = case((finished & (person.scored == person.changes), verdict))
-    holding = select(person.condition, func.count().filter(included), func.count().filter(included.is_(None))).where(
-        person.study == study.name,
-        person.mode == mode,
-        finished | (person.status == PARTIAL) & (person.last_seen_at >= seen_since),
-        func.coalesce(person.platform_status, "").not_in(GIVEN_UP),
+    judged = (person.scored == person.changes) & person.included.is_not(None)
+    counts = select(person.condition, func.count().filter(judged, person.included), func.count().filter(~judged))
+    # Written out, so that the index of finishers can be chosen.
+    finishers = counts.where(*within, person.status == literal(COMPLETE, literal_execute=True))
+    finished = {name: Places(*numbers) for name, *numbers in connection.execute(finishers.group_by(person.condition))}
+    unfinished = select(person.condition, func.count()).where(
+        *within,
+        person.condition.in_(study.steps_by_condition),
+        person.status == PARTIAL,
+        person.last_seen_at >= seen_since,
     )
-    held = {condition: Places(*counts) for condition, *counts in connection.execute(holding.group_by(person.condition))}
-    return {condition: held.get(condition, Places()) for condition in study.steps_by_condition}
+    at_work = dict(connection.execute(unfinished.group_by(person.condition)).all())
+    held = {name: finished.get(name, Places()) for name in study.steps_by_condition}
+    return {name: Places(usable, waiting + at_work.get(name, 0)) for name, (usable, waiting) in held.items()}
 
 
 def add(connection: Connection, *, seed: int, schedules: str, **person: Any) -> None:
     now = now_ms()
     connection.execute(insert(participants), {**person, "status": PARTIAL, "started_at": now, "last_seen_at": now})
     connection.execute(insert(plans), {"participant_id": person["id"], "seed": seed, "schedules": schedules})
+
+
+def amend(connection: Connection, ids: Collection[int], **values: Any) -> None:
+    """Change facts that the scorer reads. Rows are locked in the event log's order."""
+    person = participants.c
+    connection.execute(select(person.id).where(person.id.in_(ids)).order_by(person.id).with_for_update())
+    connection.execute(update(participants).where(person.id.in_(ids)).values(**values, changes=person.changes + 1))
 
 
 def schedules(connection: Connection, ids: Sequence[int]) -> dict[int, str]:
@@ -175,13 +198,23 @@ def seal(connection: Connection, participant_id: int, status: str, last_event: i
     return bool(connection.execute(ended).rowcount)
 
 
-def enter_bonus(connection: Connection, participant_id: int, amount: int, currency: str) -> None:
-    entry = {"participant_id": participant_id, "entry": "bonus", "amount": amount, "currency": currency}
+def enter_bonus(connection: Connection, person: Participant, amount: int, currency: str) -> bool:
+    """Makes this the run that is paid. False if an earlier run of the same person is."""
+    if any(run.bonus is not None for run in _runs_of(connection, person)):
+        return False
+    entry = {"participant_id": person.id, "entry": "bonus", "amount": amount, "currency": currency}
     connection.execute(insert(ledger), {**entry, "at": now_ms()})
+    return True
 
 
 def withdraw(connection: Connection, participant_id: int) -> None:
-    """Possible during a run and after it. What was earned stays in the ledger."""
-    seal(connection, participant_id, WITHDRAWN, 0)
-    chosen = update(participants).where(participants.c.id == participant_id)
-    connection.execute(chosen.values(status=WITHDRAWN, changes=participants.c.changes + 1))
+    """Possible during a run and after it, and covers the person's other runs. What was earned stays in the ledger."""
+    if person := get(connection, participant_id):
+        ids = sorted(run.id for run in _runs_of(connection, person))
+        for run_id in ids:
+            seal(connection, run_id, WITHDRAWN, 0)
+        amend(connection, ids, status=WITHDRAWN)
+
+
+def _runs_of(connection: Connection, person: Participant) -> list[Participant]:
+    return runs(connection, [person.study], person.mode, person.platform, person.platform_id)

@@ -38,4 +38,5 @@ def save(
             connection.execute(insert(table), kept)
     if current:
         mark = update(participants).where(person.id == bindparam("who")).values(scored=bindparam("seen"))
-        connection.execute(mark, [{"who": who, "seen": seen[who]} for who in current])
+        verdict = select(scores.c.included).where(scores.c.participant_id == person.id).scalar_subquery()
+        connection.execute(mark.values(included=verdict), [{"who": who, "seen": seen[who]} for who in current])

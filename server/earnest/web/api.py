@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from earnest.participation import entering, running
 from earnest.participation.credentials import Token
-from earnest.participation.messages import Enter, Resume, parse
+from earnest.participation.messages import Enter, Link, Resume, parse
 from earnest.web import uploads
 from earnest.web.assets import asset
 from earnest.web.services import services
@@ -18,8 +18,18 @@ blueprint = Blueprint("api", __name__, url_prefix="/api")
 @blueprint.post("/enter")
 def enter() -> Response:
     shared = services()
-    ticket = shared.credentials.read_ticket(parse(Enter, request.get_data()).ticket)
-    return _reply({"token": shared.credentials.sign_token(entering.enter(shared.database, shared.credentials, ticket))})
+    asked = parse(Enter, request.get_data())
+    token = entering.enter(
+        shared.database, shared.credentials, shared.credentials.read_ticket(asked.ticket), asked.browser
+    )
+    return _reply({"token": shared.credentials.sign_token(token)})
+
+
+@blueprint.post("/relink")
+def relink() -> Response:
+    shared = services()
+    entering.relink(shared.database, _token(), shared.credentials.read_ticket(parse(Link, request.get_data()).ticket))
+    return _reply({})
 
 
 @blueprint.post("/resume")

@@ -1,15 +1,17 @@
 """The page behind a study's link."""
 
 import math
+from typing import Any
 
 from flask import Blueprint, abort, g, render_template, request, url_for
 
 from earnest.money import minor_units
-from earnest.participation import devices, entering
-from earnest.recruiting.platforms import PLATFORMS
+from earnest.participation.arriving import arrive
+from earnest.recruiting.platform import PreviewError
 from earnest.store import studies
-from earnest.study.settings import Devices
+from earnest.study.model import Study
 from earnest.web.assets import runtime_modules
+from earnest.web.problems import way_out
 from earnest.web.services import services
 
 blueprint = Blueprint("participant", __name__)
@@ -17,38 +19,51 @@ blueprint = Blueprint("participant", __name__)
 
 @blueprint.get("/s/<name>", strict_slashes=False)
 def study_page(name: str) -> str:
-    credentials = services().credentials
-    with services().database.read() as connection:
+    database, credentials = services().database, services().credentials
+    with database.read() as connection:
         g.study = study = (studies.current(connection, name) if name.isprintable() else None) or abort(404)
-        setup = devices.identify(request.user_agent.string)
-        ticket = entering.ticket_for(study, request.args, setup, credentials)
-        has_room = entering.has_room(connection, study, ticket)
-    settings = study.settings
-    rules = settings.devices if ticket.mode == "live" else Devices()
-    devices.check(setup, rules)
+    try:
+        welcome = arrive(database, credentials, study, request.base_url, request.args, request.user_agent.string)
+    except PreviewError as preview:
+        return render_template("participant/looking.html", platform=preview.platform, **_information(study))
+    ticket = welcome.ticket
     # Where the link names nobody, the browser itself is the person.
-    who = "" if ticket.platform_id == ticket.nonce else ticket.platform_id
+    who = "" if ticket.names_nobody else ticket.platform_id
     if ticket.mode != "live":
         who = f"{study.version} {ticket.condition} {ticket.first_step}"
-    shown = {"open": has_room, "contact": settings.contact, "words": study.words}
     boot = {
         "ticket": credentials.sign_ticket(ticket),
         "scope": credentials.digest("scope", name, ticket.mode, ticket.platform, who)[:16],
+        "study_scope": credentials.digest("scope", name)[:16],
+        "lasting_query": welcome.lasting_query,
+        "relink": welcome.relink,
+        "open": welcome.has_room,
         "preview": ticket.mode != "live",
-        "devices": {"allow": rules.allow, "min_width": rules.min_width},
+        "devices": {"allow": welcome.devices.allow, "min_width": welcome.devices.min_width},
         "api": url_for("api.enter").removesuffix("enter"),
+        "contact": study.settings.contact,
+        "words": study.words,
     }
     return render_template(
         "participant/study.html",
-        boot=boot | shown,
-        title=settings.title,
-        language=settings.language,
-        direction=settings.direction,
-        consent=study.consent,
-        minutes=math.ceil(study.minutes()),
-        pay=study.money(minor_units(settings.pay.base)) if settings.pay.base else None,
-        bonus=study.money(study.most_bonus()) if study.most_bonus() else None,
-        return_url=PLATFORMS[ticket.platform].way_out(),
+        boot=boot,
+        way_out={"no_consent": way_out(study, "no_consent"), "turned_away": way_out(study, "turned_away")},
         runtime_modules=runtime_modules(),
-        **shown,
+        open=welcome.has_room,
+        **_information(study),
     )
+
+
+def _information(study: Study) -> dict[str, Any]:
+    settings = study.settings
+    return {
+        "title": settings.title,
+        "language": settings.language,
+        "direction": settings.direction,
+        "contact": settings.contact,
+        "words": study.words,
+        "consent": study.consent,
+        "minutes": math.ceil(study.minutes()),
+        "pay": study.money(minor_units(settings.pay.base)) if settings.pay.base else None,
+        "bonus": study.money(study.most_bonus()) if study.most_bonus() else None,
+    }

@@ -9,15 +9,29 @@ from werkzeug.exceptions import HTTPException
 from earnest.errors import UserError
 from earnest.participation.devices import UnsuitableError
 from earnest.participation.refusal import RefusalError
-from earnest.recruiting import prolific
-from earnest.recruiting.platform import BadLinkError
+from earnest.recruiting import platforms
+from earnest.recruiting.platform import BadLinkError, Outcome
 from earnest.store.database import StoreError
 from earnest.study.files import LIBRARY
 from earnest.study.model import Study
 from earnest.study.wording import default_words, rendered
 from earnest.web.accounts_session import in_admin
 
+OUTCOMES: dict[str, Outcome] = {
+    "wrong_device": "wrong_device",
+    "wrong_browser": "wrong_device",
+    "took_part": "turned_away",
+    "not_invited": "turned_away",
+}
+
 blueprint = Blueprint("problems", __name__)
+
+
+def way_out(study: Study, outcome: Outcome) -> str | None:
+    """Where the visitor of this link goes without taking part."""
+    settings = study.settings.recruiting
+    platform = "open" if "key" in request.args else platforms.of_link(request.args, settings)
+    return platforms.PLATFORMS[platform].way_back(outcome, {}, settings).return_url
 
 
 @blueprint.app_errorhandler(RefusalError)
@@ -26,8 +40,8 @@ def refused(error: RefusalError) -> ResponseReturnValue:
 
 
 @blueprint.app_errorhandler(BadLinkError)
-def bad_link(_error: BadLinkError) -> ResponseReturnValue:
-    return _explain("bad_link", ""), 400
+def bad_link(error: BadLinkError) -> ResponseReturnValue:
+    return _explain(error.problem, ""), 400
 
 
 @blueprint.app_errorhandler(UnsuitableError)
@@ -68,7 +82,7 @@ def _explain(code: str, message: str, /, **blanks: str) -> dict[str, str] | str:
         language=study.settings.language if study else "en",
         direction=study.settings.direction if study else "ltr",
         contact=study.settings.contact if study else None,
-        return_url=prolific.way_out() if study and study.settings.recruiting.prolific else None,
+        return_url=study and way_out(study, OUTCOMES.get(code, "other")),
         words=words,
         heading=problem["heading"],
         body=re.sub(r"\{(\w+)\}", lambda blank: blanks.get(blank[1], blank[0]), problem["body"]),

@@ -1,0 +1,192 @@
+"""Support cases: finding one person, and putting things right for them. Each action is audited."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+from typing import Literal, NamedTuple, get_args
+
+from earnest.errors import UserError
+from earnest.money import minor_units, money_text
+from earnest.participation.credentials import Credentials
+from earnest.participation.record import read_records
+from earnest.recruiting import payment
+from earnest.recruiting.platform import BadLinkError, checked_id
+from earnest.recruiting.platforms import PLATFORMS
+from earnest.store import audit, credits, ledger, overview, participants, support
+from earnest.store.database import Connection, Database
+from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, REPLACED, SCREENED_OUT, WITHDRAWN, Participant
+from earnest.study.model import Study
+
+Action = Literal["continue", "restart", "pay", "erase"]
+ACTIONS: tuple[Action, ...] = get_args(Action)
+LONGEST_REASON = 1000
+DONE = {"continue": "Let continue", "restart": "Let start again", "pay": "Part payment", "erase": "Data erased"}
+STATUSES = {
+    PARTIAL: "Not finished",
+    COMPLETE: "Finished",
+    SCREENED_OUT: "Screened out",
+    FAILED_QUIZ: "Stopped at a quiz",
+    WITHDRAWN: "Withdrawn",
+    REPLACED: "Set aside to start again",
+}
+PAYMENTS: dict[ledger.Entry, str] = {"base": "Base pay", "bonus": "Bonus", "part": "Part payment"}
+PROOFS = {"signature": "Signed by Prolific", "api": "Confirmed by Prolific's API", "nothing": "Not checked"}
+
+
+@dataclass(frozen=True)
+class Case:
+    study: Study
+    platform_id: str
+    runs: list[ledger.Account]
+    """Oldest first. There is none if the ID has not consented."""
+
+    @property
+    def latest(self) -> Participant | None:
+        return self.runs[-1].person if self.runs else None
+
+    def obstacle(self, action: Action) -> str | None:
+        """Why the action is not possible."""
+        person, owed = self.latest, {entry for run in self.runs for entry in run.owed}
+        if person is None:
+            return None if action == "continue" else "Nobody has consented under this ID, so there is no record."
+        if action == "continue" and person.is_current and person.status not in (PARTIAL, FAILED_QUIZ):
+            return "Their run is over. They can start again instead."
+        if action == "restart" and not person.is_current:
+            return "They can start again already, by opening their link."
+        if action == "restart" and "part" in owed:
+            return "They have a part payment, and only one run can be paid."
+        if action == "pay" and owed:
+            return "They have a part payment already." if "part" in owed else "They finished, so they get full pay."
+        if action == "pay" and not person.is_current:
+            return "They are to start again, and only one run can be paid."
+        return None
+
+
+class Story(NamedTuple):
+    runs: dict[str, list[tuple[str, str]]]
+    """By pseudonym, newest first: labelled facts."""
+    history: list[tuple[str, str, str, str]]
+    """When, who, what and why."""
+
+
+def look_up(connection: Connection, credentials: Credentials, study: Study, text: str) -> Case:
+    """By platform ID, pseudonym, submission ID or personal completion code."""
+    try:
+        wanted = checked_id(text).lower()
+    except BadLinkError:
+        raise UserError("That is not an ID. Give a platform ID, a pseudonym or a personal completion code.") from None
+    everyone = participants.of_study(connection, study.name, "live")
+    # A run that is set aside has a suffix, and still answers to the person's pseudonym.
+    found = [p for p in everyone if wanted in (p.platform_id, p.pseudonym, p.pseudonym.partition("r")[0])] or [
+        person
+        for person in everyone
+        if wanted == credentials.personal_code(person.id).lower()
+        or wanted in (person.platform_details.get(name, "").lower() for name in ("session_id", "assignment_id"))
+    ]
+    people = {(person.platform, person.platform_id): person.pseudonym for person in found}
+    if len(people) > 1:
+        raise UserError(f"That fits several people. Look one up by pseudonym: {', '.join(people.values())}.")
+    ids = [person.id for person in everyone if (person.platform, person.platform_id) in people]
+    runs = sorted(ledger.accounts_of(connection, ids), key=lambda run: ids.index(run.person.id))
+    return Case(study, found[0].platform_id if found else wanted, runs)
+
+
+def act(database: Database, case: Case, action: Action, who: str, why: str, amount: str = "") -> str:
+    """Returns what was done, in a sentence. `amount` is in pounds or dollars."""
+    why, name, currency = " ".join(why.replace("\0", " ").split()), case.study.name, case.study.settings.pay.currency
+    if not 0 < len(why) <= LONGEST_REASON:
+        raise UserError(f"Give a reason for the record, in at most {LONGEST_REASON:,} characters.")
+    minor = _minor_units(amount) if action == "pay" else 0
+    detail = money_text(minor, currency) if minor else ""
+    with database.write() as connection:
+        participants.lock_entry(connection, name)
+        if case.latest:  # it may have changed since it was looked up
+            runs = participants.runs(connection, [name], "live", case.latest.platform, case.platform_id)
+            case = Case(case.study, case.platform_id, [ledger.accounts_of(connection, [run.id])[0] for run in runs])
+        if obstacle := case.obstacle(action):
+            raise UserError(f"{obstacle} Nothing was changed.")
+        person = case.latest
+        noted = audit.record(
+            connection, who, action, why, study=name, participant_id=person.id if person else None, detail=detail
+        )
+        if person and action == "restart":
+            support.set_aside(connection, person, len(case.runs))
+            return "The run is set aside. They can start again by opening their link."
+        if person and action == "pay":
+            ledger.enter_part_payment(connection, person.id, minor, currency, who, why)
+            return f"They are owed {detail}. It is listed with the study's other payments; no money has moved."
+        if person and action == "erase":
+            participants.withdraw(connection, person.id)
+            support.erase(connection, [run.person.id for run in case.runs])
+            return "Their data is erased, but for the record of payment. Earlier exports and backups still hold it."
+        if person and person.status == FAILED_QUIZ:
+            support.forgive_quiz(connection, person.id)
+            return "They can try the quiz again by opening their link."
+        support.give_pass(connection, name, case.platform_id, noted)
+        return "Their link now lets them in, whatever the study's rules on places, devices and earlier studies."
+
+
+def tell(connection: Connection, credentials: Credentials, case: Case) -> Story:
+    """What happened to the person, for the command and the dashboard alike."""
+    notes = support.history(connection, case.study.name, case.platform_id, [run.person.id for run in case.runs])
+    return Story(
+        {run.person.pseudonym: _facts(connection, credentials, run) for run in reversed(case.runs)},
+        [(_when(n.at), n.who, f"{DONE.get(n.action, n.action)} {n.detail}".strip(), n.why) for n in notes],
+    )
+
+
+def _facts(connection: Connection, credentials: Credentials, run: ledger.Account) -> list[tuple[str, str]]:
+    person, details = run.person, run.person.platform_details
+    record, credit = (
+        read_records(connection, [person])[0],
+        credits.of_study(connection, person.study).get(person.pseudonym),
+    )
+    entry = overview.named(connection, overview.Cohort(person.study, person.mode, 0), person.pseudonym)
+    stopped = next((step for step in record.runs if not step.done), None)
+    progress = f"{sum(step.done for step in record.runs)} of {len(record.runs)} steps"
+    if stopped:
+        progress += f"; {len(stopped.answers)} answered in {stopped.step.name}"
+        progress += f", quiz failed {failed}×" if (failed := stopped.quiz_results.count(False)) else ""
+    verdict = {True: "Yes", False: "No", None: "Not scored yet"}[person.status == COMPLETE and run.included]
+    money = {
+        PAYMENTS[entry]: f"{money_text(*run.owed[entry]) if entry != 'base' else ''} {status}{why and f'. {why}'}"
+        for entry in PAYMENTS
+        for status, why in [payment.standing(run, entry)]
+        if status not in ("not_computed", "zero")
+    }
+    facts = {
+        "Status": STATUSES[person.status],
+        "Progress": person.status != WITHDRAWN and progress,
+        "In the clean data": verdict,
+        "Flags": entry and " ".join(flag.sentence for flag in entry.flags),
+        "Condition": person.condition,
+        "Came from": PLATFORMS[person.platform].TITLE,
+        "Platform ID": person.given_id,
+        "Submission": details.get("session_id") or details.get("assignment_id"),
+        "Link": PROOFS.get(details.get("proof", "")),
+        "On the platform": person.platform_status,
+        "Device": person.device and f"{person.device}, {person.browser}",
+        "Consented": _when(person.started_at),
+        "Last heard from": _when(person.last_seen_at),
+        "Page loads": person.load,
+        "Script errors": sum(event.kind == "error" for event in record.events),
+        "Personal code": person.status == COMPLETE and credentials.personal_code(person.id),
+        **money,
+        "Sona credit": credit
+        and (f"Granted {_when(credit.granted_at)}" if credit.granted_at else f"Waiting. {credit.problem}"),
+    }
+    return [(label, str(value).strip()) for label, value in facts.items() if value]
+
+
+def _minor_units(amount: str) -> int:
+    try:
+        given = Decimal(amount.strip().lstrip("£$€"))
+        if given == round(given, 2):
+            return minor_units(given)
+    except InvalidOperation:
+        pass
+    raise UserError("Give the amount in pounds or dollars, with at most two decimals, such as 0.75.")
+
+
+def _when(ms: int) -> str:
+    return f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,55 @@
+"""What a researcher can change about one person's runs."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import case, delete, func, select, update
+
+from earnest.store import audit as audit_log
+from earnest.store.database import Connection, insert_into
+from earnest.store.participants import FAILED_QUIZ, PARTIAL, REPLACED, WITHDRAWN, Participant
+from earnest.store.schema import audit, events, flags, now_ms, page_loads, participants, passes, scores
+
+_person = participants.c
+
+
+def has_pass(connection: Connection, study: str, platform_id: str) -> bool:
+    chosen = (passes.c.study == study) & (passes.c.platform_id == platform_id)
+    return connection.scalar(select(passes.c.audit_id).where(chosen)) is not None
+
+
+def give_pass(connection: Connection, study: str, platform_id: str, audit_id: int) -> None:
+    given = insert_into(passes, connection).values(study=study, platform_id=platform_id, audit_id=audit_id)
+    connection.execute(given.on_conflict_do_nothing())
+
+
+def history(connection: Connection, study: str, platform_id: str, ids: Sequence[int]) -> list[audit_log.Note]:
+    before_entry = select(passes.c.audit_id).where(passes.c.study == study, passes.c.platform_id == platform_id)
+    return audit_log.notes(connection, audit.c.participant_id.in_(ids) | audit.c.id.in_(before_entry))
+
+
+def forgive_quiz(connection: Connection, participant_id: int) -> None:
+    last_event = select(func.max(events.c.id)).where(events.c.participant_id == participant_id).scalar_subquery()
+    stopped = update(participants).where(_person.id == participant_id, _person.status == FAILED_QUIZ)
+    reopened = stopped.values(status=PARTIAL, finished_at=None, sealed_at_event=None, forgiven_at_event=last_event)
+    connection.execute(reopened.values(last_seen_at=now_ms(), changes=_person.changes + 1))
+
+
+def set_aside(connection: Connection, run: Participant, number: int) -> None:
+    """The next run takes over the pseudonym, which links a person's studies in a series."""
+    chosen = update(participants).where(_person.id == run.id)
+    status = case((_person.status == WITHDRAWN, WITHDRAWN), else_=REPLACED)
+    connection.execute(
+        chosen.values(
+            is_current=None, status=status, pseudonym=f"{run.pseudonym}r{number}", changes=_person.changes + 1
+        )
+    )
+
+
+def erase(connection: Connection, ids: Sequence[int]) -> None:
+    """With no page load left, events that a browser still holds are refused."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")
+    blank = {"device": "", "browser": "", "browser_key": None, "load": 0, "n_events": 0}
+    connection.execute(update(participants).where(_person.id.in_(ids)).values(blank))
+    for table in (events, page_loads, scores, flags):
+        connection.execute(delete(table).where(table.c.participant_id.in_(ids)))
