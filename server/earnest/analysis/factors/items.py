@@ -1,0 +1,201 @@
+"""Finding the items in a table, and reading them."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from earnest.analysis.factors.keys import recipes
+from earnest.errors import UserError, suggestion
+from earnest.study.loading import load_study
+from earnest.study.model import Study
+from earnest.tables.header import matches, normalise
+from earnest.tables.reading import read_table
+from earnest.tables.table import Table
+
+Data = pd.DataFrame | str | PathLike[str]
+Names = str | Sequence[str]
+Keys = Study | str | PathLike[str] | None
+
+IDENTIFIERS = ("participant", "participant_id", "id", "subject", "subject_id", "subj", "subid", "pid")
+_NEVER_ITEMS = re.compile(
+    rf"{'|'.join(IDENTIFIERS)}|status|condition|.*_(ms|seconds|page|position|items|rt|time)|(.*_)?(check|catch)_?\d+(_.*)?"
+)
+_SELDOM_ITEMS = re.compile(
+    r"(.*_)?(age|gender|sex|iq|education|total|sum|score|mean|duration|check|catch|attention|wave|session)_?\d*"
+    r"|included|x|index|row|group|time|rt|unnamed_\d+"
+)
+_NUMBERED = re.compile(r"(.+)_\d+(?:_?[a-z]+)?|([a-z_]*)\d+(?:_?[a-z]+)?")
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    source: str
+    answers: pd.DataFrame
+    """People x items, indexed by participant. Higher is more, if the table was keyed or a study's keys were applied."""
+    finished: np.typing.NDArray[np.bool_]
+    questionnaires: list[str]
+    """One for each item."""
+    as_given: bool = False
+    """Whether these are an export's answers, to which no keys were applied."""
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """The finishers who answered anything."""
+        return self.answers[self.finished].dropna(how="all")
+
+    def only(self, names: Sequence[str]) -> "Items":
+        owners = dict(zip(self.answers.columns, self.questionnaires, strict=True))
+        kept = [owners[name] for name in names]
+        return Items(self.source, self.answers[list(names)], self.finished, kept, self.as_given, self.notes)
+
+
+def as_table(data: Data, name: str, expected: Collection[str] = IDENTIFIERS) -> Table:
+    """`name` stands for a DataFrame in messages."""
+    if not isinstance(data, pd.DataFrame):
+        return read_table(Path(data), expected)
+    indexed = data.index.name is not None and data.index.name not in data
+    return Table.from_frame(data.reset_index() if indexed else data, name)
+
+
+def several(given: Data | Sequence[Data]) -> list[Any]:
+    """A single name or table is as good as a list of one."""
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+
+
+def export_study(table: Table) -> Path | None:
+    """The frozen study of the export that a table of responses lies in."""
+    file = Path(table.name).resolve()
+    study = file.parent.parent / "study"
+    exported = file.name.startswith("responses.") and file.parent.name in ("all", "clean") and file.is_file()
+    return study if exported and (study / "study.toml").is_file() else None
+
+
+def spelled(table: Table, name: str) -> str:
+    return table.spellings.get(name, name).strip()
+
+
+def participants(table: Table) -> pd.Index:
+    """Row numbers stand in for a missing column of identifiers."""
+    if not (name := next((name for name in IDENTIFIERS if name in table), None)):
+        return pd.Index([str(row + 1) for row in range(len(table))], name="participant")
+    people = table.text(name, required=True)
+    if (repeated := people.duplicated()).any():
+        table.refuse(int(repeated.argmax()), name, "this person appears twice. Keep one row for each person.")
+    return pd.Index(people, name="participant")
+
+
+def read_items(
+    table: Table, study: Keys, patterns: Names = (), *, wanted: Sequence[str] = (), apart: Sequence[str] = ()
+) -> Items:
+    """The `wanted` items under those names; else those that match `patterns`; else whatever looks like an item.
+
+    Outcomes and covariates are named in `apart`.
+    """
+    if not len(table):
+        raise UserError(f"{table.name} has no rows of answers.")
+    if study is not None and not isinstance(study, Study):
+        study = load_study(Path(study), keys_only=True)
+    keyed = recipes(study.questionnaires()) if study else {}
+    others = {normalise(name) for choices in apart for name in choices.split("|")}
+    known = [name for name in (keyed if study else table.names) if name not in others]
+    notes = []
+    if wanted:
+        names = matching(wanted, known, table.name)
+    elif patterns:
+        names = _globbed(several(patterns), [name for name in known if not _NEVER_ITEMS.fullmatch(name)], table.name)
+    elif study:
+        names = [name for name in known if keyed[name].usual]
+    else:
+        candidates = [name for name in known if not _NEVER_ITEMS.fullmatch(name)]
+        names = _guessed(table, candidates)
+        if left_out := [spelled(table, name) for name in candidates if name not in names]:
+            notes.append(f"Not taken for items: {listed(left_out)}. Choose others with --items.")
+    if not names:
+        raise UserError(f"{table.name} has no columns that look like items. Name them, as in --items 'oci_*'.")
+
+    people = participants(table)
+    if study:
+        questions = {item.column: item for name in names for item in keyed[name].questions}
+        table.require(questions)
+        given = pd.DataFrame({name: table.numbers(name) for name in questions}, people)
+        for name, item in questions.items():
+            possible = [*item.values, *([] if item.otherwise is None else [item.otherwise])]
+            if (outside := (given[name] < min(possible)) | (given[name] > max(possible))).any():
+                problem = f"the key's values run from {min(possible):g} to {max(possible):g}."
+                table.refuse(int(outside.argmax()), name, f"{problem} If the answers are coded already, name no study.")
+        columns, owners = [keyed[name].apply(given) for name in names], [keyed[name].questionnaire for name in names]
+        notes.append(f"Answers in {table.name} were coded by the study's keys.")
+    else:
+        columns = [pd.Series(table.numbers(name), people) for name in names]
+        owners = _questionnaires(table, names)
+    answers = pd.DataFrame(dict(zip(wanted or [spelled(table, name) for name in names], columns, strict=True)))
+
+    complete = (table.text("status").str.lower() == "complete").to_numpy() if "status" in table else np.array([False])
+    exported = "condition" in table and "status" in table and any(name.endswith("_ms") for name in table.names)
+    finished = complete if complete.any() or exported else np.ones(len(table), bool)
+    if not finished.all():
+        notes.append(f"The sample is the {finished.sum():,} of {len(table):,} people whose status is complete.")
+    return Items(table.name, answers, finished, owners, exported and not study, tuple(notes))
+
+
+def matching(wanted: Sequence[str], known: Collection[str], source: str) -> list[str]:
+    """The known name of each wanted item. `OCI1`, `oci.01` and `oci_1` are the same."""
+    names = {_plain(name): name for name in known}
+    if missing := [name for name in wanted if _plain(name) not in names]:
+        nearest = suggestion(missing[0], {names[name] for name in names.keys() - map(_plain, wanted)})
+        hint = f" For {missing[0]}: {nearest}" if nearest.startswith("Did") else ""
+        raise UserError(
+            f"{source} lacks {len(missing)} of the {len(wanted)} items needed: {listed(missing)}. Items are matched by "
+            f"name, so rename the columns; for answers as given, name the study that holds their keys.{hint}"
+        )
+    return [names[_plain(name)] for name in wanted]
+
+
+def listed(names: Iterable[str]) -> str:
+    shown = list(names)
+    return ", ".join(shown[:_MOST_NAMED]) + (f" and {len(shown) - _MOST_NAMED} more" * (len(shown) > _MOST_NAMED))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"(?:(?<=[a-z])_?|(?<=_))0*(?=\d)", "", normalise(name))
+
+
+def _globbed(patterns: Sequence[str], names: Sequence[str], source: str) -> list[str]:
+    chosen = set()
+    for pattern in patterns:
+        found = {name for name in names if matches(pattern, name)}
+        if not found:
+            raise UserError(f"No item in {source} matches '{pattern}'. Its columns include {listed(names)}.")
+        chosen |= found
+    return [name for name in names if name in chosen]
+
+
+def _guessed(table: Table, candidates: Sequence[str]) -> list[str]:
+    """The numbered columns, if most are; else every column that holds numbers. A total, as `gad7` is, is no item."""
+    totals = {name.rpartition("_")[0] for name in candidates if name.rpartition("_")[2].isdigit()}
+    plausible = [name for name in candidates if name not in totals and not _SELDOM_ITEMS.fullmatch(name)]
+    numbered = [name for name in plausible if _NUMBERED.fullmatch(name)]
+    if 2 * len(numbered) >= len(plausible):
+        return numbered
+    return [name for name in plausible if table.text(name).str.fullmatch(r"-?[\d.,]+").mean() > 0.5]
+
+
+def _questionnaires(table: Table, names: Sequence[str]) -> list[str]:
+    """What stands before each item's number, as the table first spells it."""
+    spellings: dict[str, str] = {}
+    owners = []
+    for name in names:
+        found = _NUMBERED.fullmatch(name)
+        stem = ((found[1] or found[2]).strip("_") if found else "") or "items"
+        written = spelled(table, name)[: len(stem)]
+        owners.append(spellings.setdefault(stem, written if normalise(written) == stem else stem))
+    return owners
