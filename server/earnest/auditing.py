@@ -13,8 +13,8 @@ from earnest.analysis.audit.whole import check_size
 from earnest.analysis.models import Request
 from earnest.errors import UserError, suggestion
 from earnest.exporting.export import export
-from earnest.screening import decisions
-from earnest.screening.files import read_responses, read_trials, scoring_task, screen_table
+from earnest.screening import decisions, files
+from earnest.screening.files import Reader, read_trials, scoring_task, screen_table
 from earnest.store import participants, studies
 from earnest.store.database import Database
 from earnest.store.participants import COMPLETE
@@ -22,7 +22,6 @@ from earnest.study.model import Study, rules_in_force
 from earnest.study.questionnaire import Scale
 from earnest.study.rules import Rule
 from earnest.tables.reading import read_table
-from earnest.tables.table import Table
 from earnest.task import AnyTask, task_names
 
 # 1 where a high value is suspicious, and -1 where a low one is. A task's rules add the measures that they name.
@@ -31,10 +30,10 @@ ANSWER_SIGNS = {
     **dict.fromkeys(("psychant", "straightlining", "zigzag", "side_bias"), 1),
     **dict.fromkeys(("reliability", "reading_time", "irv", "psychsyn"), -1),
 }
-TASK_SIGNS = {"accuracy": -1, "wsls": -1, "choice_variability": 1, "fast_rt": 1}
+TASK_SIGNS = {"accuracy": -1, "wsls": -1, "choice_variability": 1, "fast_rt": 1, "fast_share": 1}
 
 
-def named_task(study: Study, name: str) -> tuple[str, AnyTask]:
+def _named_task(study: Study, name: str) -> tuple[str, AnyTask]:
     """The step that `--trials NAME=FILE` means. A task that the study lacks has its default settings."""
     steps = {step.name: step for step in study.steps() if step.task.measures()}
     meant = [name] if name in steps else [step.name for step in steps.values() if step.kind == name]
@@ -45,20 +44,19 @@ def named_task(study: Study, name: str) -> tuple[str, AnyTask]:
     return (meant[0], steps[meant[0]].task) if meant else (name, scoring_task(name))
 
 
-def from_tables(study: Study, responses: Table, trials: Mapping[str, Table], seed: int) -> Data:
+def from_tables(study: Study, responses: Reader, trials: Mapping[str, Reader], seed: int) -> Data:
     _require_scales([study])
-    people = screen_table(responses, study)[0].set_index("participant")
-    if "status" in responses:
-        people = people[(responses.text("status").str.lower() == COMPLETE).to_numpy()]
+    screened = screen_table(responses, files.Request(study))
+    people = screened.table.set_index("participant")[screened.status == COMPLETE]
     check_size(len(people))
-    tasks, played, rules, notes = {}, {}, rules_in_force([study]), []
-    for given, table in trials.items():
-        name, task = named_task(study, given)
-        rows = read_trials(table, task)
+    tasks, played, rules, notes = {}, {}, rules_in_force([study]), screened.notes
+    for given, read in trials.items():
+        name, task = _named_task(study, given)
+        rows = read_trials(table := read(["participant", *task.columns()]), task)
         tasks[name], played[name] = task, rows[rows["participant"].isin(people.index)]
         if (lacking := len(people) - played[name]["participant"].nunique()) == len(people):
             raise UserError(
-                f"{table.name} has no trials of anyone who finished in {responses.name}, such as '{people.index[0]}'. "
+                f"{table.name} has no trials of anyone who finished the questionnaires, such as '{people.index[0]}'. "
                 "Write each participant the same way in both."
             )
         if lacking:
@@ -68,7 +66,7 @@ def from_tables(study: Study, responses: Table, trials: Mapping[str, Table], see
             rules += [rule.model_copy(update={"measure": f"{name}_{rule.measure}"}) for rule in task.rules()]
     for name in dict.fromkeys(step.name for step in study.steps() if step.task.measures() and step.name not in tasks):
         notes.append(f"The study's task {name} is left out. Add its trials with --trials {name}=FILE.")
-    data = _data([study], people, read_responses(responses, study.questionnaires()), tasks, rules)
+    data = _data([study], people, screened.responses, tasks, rules)
     return _with_models(replace(data, notes=(*notes, *data.notes)), tasks, played, seed)
 
 
@@ -126,7 +124,7 @@ def _data(
     # With one task, its name would only lengthen every label.
     short = {name: name.removeprefix(f"{step}_") for step in tasks for name in behaviours if len(tasks) == 1}
     measured, suspicious = _varying(people, behaviours), _varying(people, signs)
-    verdicts = decisions.decide(people, pd.Series(COMPLETE, people.index), excluding)
+    verdicts = decisions.decide(people, pd.Series(COMPLETE, people.index), excluding, {}, [])
     has_checks = any(found.checks for study in versions for found in study.questionnaires())
     return Data(
         title=versions[-1].settings.title,
@@ -157,7 +155,7 @@ def _counted(responses: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         return pd.concat([_counted(responses, subscale) for subscale in scale.subscales], axis=1)
     answers = responses.reindex(columns=[item.column for item in scale.items]).astype(float)
     recoding = {item.column: {v: scale.counts(item, v) for v in answers[item.column].unique()} for item in scale.items}
-    return answers.apply(lambda column: column.map(recoding[column.name]))
+    return pd.DataFrame({name: answers[name].map(counts) for name, counts in recoding.items()}, answers.index)
 
 
 def _with_models(data: Data, tasks: Mapping[str, AnyTask], played: Mapping[str, pd.DataFrame], seed: int) -> Data:
@@ -175,6 +173,7 @@ def _with_models(data: Data, tasks: Mapping[str, AnyTask], played: Mapping[str, 
             if unsettled := (failed := fitted.reindex(columns=["converged"])["converged"] == 0).sum():
                 notes.append(f"The {name} model of {step} did not converge for {unsettled:,}, who have no parameters.")
             values = _varying(fitted[~failed].set_index("participant").reindex(behaviours.index), model.audited)
-            behaviours = behaviours.join(values.add_prefix(f"{step}_" * (len(tasks) > 1)), rsuffix=f"_{name}")
+            values = values.add_prefix(f"{step}_" * (len(tasks) > 1))
+            behaviours = behaviours.join(values.rename(columns={taken: f"{taken}_{name}" for taken in behaviours}))
     findings = [*data.findings, *behaviours.columns[data.behaviours.shape[1] :]]
     return replace(data, behaviours=behaviours, findings=findings, notes=tuple(notes))

@@ -81,7 +81,7 @@ def fit(request: Request) -> Fit:
     choices = _Choices(trials.person, trials["choice"], trials["reward"], trials["best"], place)
     correct = np.where(np.isfinite(choices.best), choices.choice == choices.best, np.nan)
     # A file does not say what the other options would have paid, so replays pay at the rates seen in it.
-    rates = pd.Series(choices.reward).groupby(correct).mean().reindex([0, 1]).fillna(0.5).to_numpy()
+    rates = pd.Series(choices.reward).groupby(correct).mean().reindex([0, 1]).fillna(0.5).to_numpy().astype(float)
 
     job = np.searchsorted(choices.person, choices.person) // _TRIALS_PER_JOB
     jobs = [_Choices(*(values[job == number] for values in choices)) for number in np.unique(job)]
@@ -105,7 +105,7 @@ def fit(request: Request) -> Fit:
 
 def _places(trials: Trials) -> np.ndarray:
     """For each trial, whether the best option has moved yet, and the trials since it last did."""
-    best = pd.Series(trials["best"]).groupby(trials.person).ffill().fillna(-1).to_numpy()
+    best = pd.Series(trials["best"]).groupby(trials.person).ffill().fillna(-1).to_numpy().astype(float)
     block = pd.Series(best != trials.previous(best)).cumsum()
     later = block > block.groupby(trials.person).transform("first")
     return np.column_stack([later, block.groupby(block).cumcount() + 1])

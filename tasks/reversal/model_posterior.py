@@ -18,7 +18,7 @@ from . import OPTIONS
 
 POINTS = 4096
 MOST_ROUNDS = 16
-WANTED_ESS = 1500
+WANTED_ESS = 2500
 _DF = 4
 _LOG_T_CONSTANT = gammaln((_DF + 3) / 2) - gammaln(_DF / 2) - 1.5 * np.log(_DF * np.pi)
 _FEWEST_TO_SHAPE = 20
@@ -44,16 +44,16 @@ def posterior(choices: Floats, rewards: Floats, standard: Floats) -> Posterior:
     points = standard[0]
     prior = _log_normal(points)
     target, mixture = prior + log_likelihood(parameters(points), choices, rewards), np.exp(prior)
-    shapes = []
+    shapes: list[tuple[Floats, Floats]] = []
     for fresh in standard[1:]:
         if shapes and _ess(_weights(target - np.log(mixture))) >= WANTED_ESS:
             break
         centre, root = _shape(points, target - np.log(mixture))
-        shapes.append((centre, np.linalg.inv(root)))
+        shapes.append((centre, np.linalg.inv(root).astype(float)))
         added = centre + root @ fresh
         prior = _log_normal(added)
         earlier = mixture + _t_density(points, *shapes[-1])
-        mixture = np.hstack([earlier, np.exp(prior) + sum(_t_density(added, *shape) for shape in shapes)])
+        mixture = np.hstack([earlier, sum((_t_density(added, *shape) for shape in shapes), np.exp(prior))])
         target = np.hstack([target, prior + log_likelihood(parameters(added), choices, rewards)])
         points = np.hstack([points, added])
     weights = _weights(target - np.log(mixture))
@@ -82,7 +82,7 @@ def log_likelihood(parameters: Floats, choices: Floats, rewards: Floats) -> Floa
             pull *= kept
             pull += gained
             np.exp(pull, out=odds[choice])
-    return total.astype(float)
+    return np.asarray(total, float)
 
 
 def _shape(points: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
@@ -90,7 +90,7 @@ def _shape(points: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
     while _ess(weights := _weights(log_weights)) < _FEWEST_TO_SHAPE:
         log_weights = log_weights * 0.7
     centre = (points @ weights)[:, None]
-    return centre, np.linalg.cholesky((points - centre) * weights @ (points - centre).T)
+    return centre, np.linalg.cholesky((points - centre) * weights @ (points - centre).T).astype(float)
 
 
 def _weights(log_weights: Floats) -> Floats:

@@ -1,6 +1,6 @@
 import signal
+from functools import partial
 from pathlib import Path
-from textwrap import fill
 
 import click
 
@@ -16,7 +16,6 @@ from earnest.cli.options import (
     progress,
     say,
 )
-from earnest.screening.files import response_names
 from earnest.store import studies
 from earnest.store.opening import open_database
 from earnest.store.participants import MODES
@@ -73,15 +72,14 @@ def audit(
 
     with progress("Auditing") as shown:
         if responses:
+            readers = {name: partial(read_table, path) for name, path in trials.items()}
             keys = load_study(study, keys_only=True)
-            columns = {name: ["participant", *auditing.named_task(keys, name)[1].columns()] for name in trials}
-            tables = {name: read_table(path, columns[name]) for name, path in trials.items()}
-            data = auditing.from_tables(keys, read_table(responses, response_names(keys)), tables, seed)
+            data = auditing.from_tables(keys, partial(read_table, responses), readers, seed)
         else:
             store = open_database(database)
             data = auditing.from_database(store, studies.served(store, study).name, mode, seed)
         result = whole.audit(data, seed=seed, cluster=cluster, progress=shown)
         result.write(output)
-    for paragraph in (result.answer, *data.notes, *([] if report.can_draw() else [report.NO_FIGURES])):
-        say(fill(paragraph, 100))
+    for line in (result.answer, *data.notes, *([] if report.can_draw() else [report.NO_FIGURES])):
+        say(line)
     say(f"Wrote {output / 'report.html'}, with its tables beside it.")

@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -11,11 +12,11 @@ from earnest.tables.writing import check_output_name, write_table
 
 
 def _settings(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    pairs = (pair.partition("=") for pair in given)
-    settings = {name: click.FLOAT.convert(value, option, context) if value else math.nan for name, _, value in pairs}
-    if not all(map(math.isfinite, settings.values())):
-        raise click.BadParameter("give a name and a number, as in threshold=1.5.")
-    return settings
+    with suppress(ValueError):
+        settings = {name: float(value) for name, value in (pair.split("=") for pair in given)}
+        if all(map(math.isfinite, settings.values())):
+            return settings
+    raise click.BadParameter("give a name and a number, as in threshold=1.5.")
 
 
 @click.command()

@@ -18,7 +18,7 @@ def findings(data: Data, changes: pd.DataFrame, screening: Screening) -> pd.Data
         rows = (changes["screening"] == which.name) & (changes["checks"] == which.checks)
         return changes[rows & changes["behaviour"].isin(data.findings)].set_index(["behaviour", "scale"])
 
-    return under(screening).join(under(data.screenings[0])[["rho", "p"]], rsuffix="_before").reset_index()
+    return under(screening).join(under(data.screenings[0])[["rho", "p"]].add_suffix("_before")).reset_index()
 
 
 def answer(data: Data, tables: Mapping[str, pd.DataFrame]) -> list[str]:

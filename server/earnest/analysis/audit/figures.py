@@ -37,7 +37,10 @@ def forest(table: pd.DataFrame, canvas: Figure) -> None:
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Spearman's rho")
     axes.use_sticky_edges = False
     beside = axes.secondary_yaxis("right")
-    beside.set_ticks(rows, table["verdict"], color=COLOURS["ink"])
+    firsts = np.flatnonzero(~table["verdict"].duplicated())
+    beside.set_ticks(firsts, table["verdict"].iloc[firsts], color=COLOURS["ink"], weight="bold")
+    for first in firsts[1:]:
+        axes.axhline(first - 0.5, color=_GREY, linewidth=0.6, linestyle=":")
     beside.spines["right"].set_visible(False)
     for side in (axes, beside):
         side.tick_params(axis="y", length=0)
@@ -71,7 +74,7 @@ def agreement(table: pd.DataFrame, names: list[str], canvas: Figure) -> None:
 
 
 def heat_panels_across(scales: list[str]) -> int:
-    return 2 if len(scales) <= 9 else 1
+    return 4 if len(scales) <= 3 else 2 if len(scales) <= 9 else 1
 
 
 def correlations(tables: dict[str, pd.DataFrame], behaviours: list[str], scales: list[str], canvas: Figure) -> None:

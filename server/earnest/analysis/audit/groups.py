@@ -36,16 +36,16 @@ COLUMNS: Columns = {
 
 
 def compare_groups(data: Data, resample: draws.Resample) -> Sheet:
-    items = [data.items[scale].to_numpy(float) for scale in data.scores]
+    items = [data.items[scale].to_numpy(float) for scale in data.scores.columns]
     kernels = [partial(draws.alpha_gaps, items, failed) for failed in data.failers.values()]
     scores = data.scores if data.side_bias is None else data.scores.assign(**{SIDE_BIAS: data.side_bias})
     tables = []
     for (checks, failed), gaps in zip(data.failers.items(), resample(kernels, PERMUTATIONS), strict=True):
-        table = pd.DataFrame({name: _compare(scores[name], failed, data.cutoffs.get(name)) for name in scores}).T
+        rows = {name: _compare(scores[name], failed, data.cutoffs.get(name)) for name in scores.columns}
         passers, failers = np.array([draws.alpha(scale, np.column_stack([~failed, failed])) for scale in items]).T
         p = draws.share_as_large(abs(gaps), abs(passers - failers))
         alphas = pd.DataFrame({"alpha_passed": passers, "alpha_failed": failers, "alpha_p": p}, data.scores.columns)
-        tables.append(table.join(alphas).reset_index(names="scale").assign(checks=checks))
+        tables.append(pd.DataFrame(rows).T.join(alphas).reset_index(names="scale").assign(checks=checks))
     return Sheet(pd.concat(tables, ignore_index=True).reindex(columns=list(COLUMNS)), COLUMNS)
 
 

@@ -14,6 +14,7 @@ from earnest.analysis.report import figure, render
 
 MOST_ROWS = 30
 _WIDTH = 8.0
+_ORDER = ("bias", "power", "holds", "appears")
 
 
 def page(data: Data, sheets: Mapping[str, Sheet], seed: int) -> str:
@@ -69,8 +70,9 @@ def _correlations(data: Data, changes: pd.DataFrame) -> dict[str, object] | None
     under = [(screening, findings(data, changes, screening)) for screening in data.screenings]
     heat = {_label(screening): table for screening, table in under if screening.checks < 2}
     strictest = heat[_label(data.strictest)]
-    notable = strictest[~strictest["verdict"].isin(["absent", ""])]
+    notable = strictest[strictest["verdict"].isin(_ORDER)]
     shown = notable.sort_values("rho_before", key=abs, ascending=False).head(MOST_ROWS)
+    shown = shown.sort_values("verdict", key=lambda verdicts: verdicts.map(_ORDER.index), kind="stable")
     scales = data.scores.columns.tolist()
     across = figures.heat_panels_across(scales)
     return {

@@ -39,7 +39,7 @@ class Audit:
 
     @property
     def answer(self) -> str:
-        return " ".join(answer(self.data, self.tables))
+        return "\n".join(answer(self.data, self.tables))
 
     def write(self, folder: Path | str) -> None:
         check_folder(Path(folder))
