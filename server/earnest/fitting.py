@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
+from earnest.analysis.covariates import covariate_columns
 from earnest.analysis.models import Fit, Model, Request
 from earnest.analysis.parallel import Progress
 from earnest.errors import UserError, suggestion
 from earnest.screening.files import read_trials
 from earnest.tables.header import normalise
-from earnest.tables.numerals import MISSING_MARKS
 from earnest.tables.table import Table
 from earnest.task import AnyTask, task_names, task_type
 
 MOST_COVARIATES = 12
-MOST_GROUPS = 8
 
 
 def find_model(task_name: str, name: str | None = None) -> tuple[AnyTask, Model]:
@@ -68,15 +66,5 @@ def _covariates(table: Table, names: Sequence[str], participants: pd.Series) -> 
             f"Nobody in {table.name} is among the trials: it has '{people.get(0, '')}' where the trials have "
             f"'{participants.iloc[0]}'. Write each participant the same way in both."
         )
-    values = pd.concat([_numbers(table, name) for name in dict.fromkeys(map(normalise, names))], axis=1)
+    values = pd.concat([covariate_columns(table, name) for name in dict.fromkeys(map(normalise, names))], axis=1)
     return values.set_axis(people).reindex(pd.Index(participants.unique(), name="participant"))
-
-
-def _numbers(table: Table, name: str) -> pd.DataFrame:
-    """A column of words becomes a 0-or-1 column for each word but the first in the alphabet."""
-    cells = table.text(name).str.lower()
-    known = ~cells.isin(MISSING_MARKS)
-    words = sorted(cells[known].unique())
-    if not 1 < len(words) <= MOST_GROUPS or cells[known].str.fullmatch(r"[-+.,\d]+").any():
-        return pd.DataFrame({name: table.numbers(name)})
-    return pd.DataFrame({f"{name}_{normalise(word)}": np.where(known, cells == word, np.nan) for word in words[1:]})

@@ -205,7 +205,8 @@ def _ranked(regressions: pd.DataFrame, dimensions: pd.DataFrame, direction: str)
     table.loc[table["f2"].isna() & (table["problem"] == ""), "problem"] = "collinear with the other predictors"
     sound = table["f2"].where(table["problem"] == "")
     groups = [table[name] for name in _RANKING]
-    strongest = -sound.groupby(groups).transform("min") > sound.groupby(groups).transform("max")
+    across_families = sound.groupby([table["outcome"], table["beside"]])
+    strongest = -across_families.transform("min") > across_families.transform("max")
     negative = strongest if direction == "strongest" else pd.Series(direction == "negative", table.index)
     table["direction"] = np.where(negative, "negative", "positive")
     table["rank"] = sound.where(negative, -sound).groupby(groups).rank(method="min").astype("Int64")
