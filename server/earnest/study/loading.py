@@ -10,10 +10,10 @@ from earnest.study import catalogue, wording
 from earnest.study.design import NO_CONDITION
 from earnest.study.files import LIBRARY, StudyFiles
 from earnest.study.model import Step, Study, measure_columns
-from earnest.study.settings import Design, StepSettings, StudySettings
+from earnest.study.settings import Design, Dimensions, StepSettings, StudySettings
 from earnest.task import task_folder, task_names, task_type
 
-TABLE_NAMES = {"participants", "responses", "interactions", "codebook"}
+TABLE_NAMES = {"participants", "responses", "interactions", "events", "codebook"}
 
 
 def load_study(folder: Path, *, keys_only: bool = False, name: str | None = None) -> Study:
@@ -50,6 +50,7 @@ def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: st
 
     study = None
     if settings is not None:
+        _read_dimensions(settings.dimensions, files)
         pages = wording.rendered(words["pages"])
         html = wording.to_html
         version = version or files.version(name)
@@ -60,6 +61,13 @@ def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: st
         count = f"{len(problems)} problems" if len(problems) > 1 else "a problem"
         raise UserError("\n".join([f"The study in {label} has {count}:", *(f"  - {line}" for line in problems)]))
     return study
+
+
+def _read_dimensions(named: Dimensions | None, files: StudyFiles) -> None:
+    """Only freezes the files. Reading them takes numeric libraries, so `earnest check` does it."""
+    for key, file in (("weights", named.weights), ("standardise", named.saved_means)) if named else ():
+        if file and files.find(file) is None:
+            files.report(f"There is no file {file} in the study folder. Copy it in.", "dimensions", key)
 
 
 def _read_words(files: StudyFiles) -> wording.Words:
@@ -137,7 +145,7 @@ def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
     _report_repeats(grouped, "'{}' is listed twice. Put a step in one group only.", files, "counterbalance")
     for unknown in (name for name in grouped if all_read and name not in names):
         files.report(f"There is no step '{unknown}'. {suggestion(unknown, names)}", "counterbalance")
-    measures = measure_columns([study])
+    measures = {name: column for name, column in measure_columns([study]).items() if column.kind != "text"}
     for number, rule in enumerate(study.settings.rules):
         if all_read and rule.measure not in measures:
             remedy = suggestion(rule.measure, measures)

@@ -149,6 +149,24 @@ class Devices(Section):
     min_width: int = Field(0, ge=0, le=4000, description="The narrowest window that can enter, in CSS pixels.")
 
 
+class Screening(Section):
+    synonyms_above: float = Field(0.6, gt=0, lt=1, description="Items that correlate above this are `psychsyn` pairs.")
+    antonyms_below: float = Field(
+        -0.6, gt=-1, lt=0, description="Items that correlate below this are `psychant` pairs."
+    )
+
+
+class Dimensions(Section):
+    weights: Text = Field(description="A table in the study folder, with `item` and then a column for each dimension.")
+    standardise: Text = Field(
+        "sample", description="`sample` z-scores items among the finishers; or `raw`; or a table of item, mean and sd."
+    )
+
+    @property
+    def saved_means(self) -> str | None:
+        return None if self.standardise in ("sample", "raw") else self.standardise
+
+
 class Design(Section):
     conditions: list[Level] = Field([], max_length=MAX_CONDITIONS, description="Each person gets the least filled one.")
     factors: dict[Name, Levels] = Field(
@@ -192,5 +210,7 @@ class StudySettings(Design):
     devices: Devices = Field(default_factory=Devices, description="`[devices]`: what people can take part on.")
     pay: Pay = Field(default_factory=Pay, description="`[pay]`: the currency and the base pay.")
     recruiting: Recruiting = Field(default_factory=Recruiting, description="`[recruiting]`: who can enter.")
+    screening: Screening = Field(default_factory=Screening, description="`[screening]`: settings of the indices.")
+    dimensions: Dimensions | None = Field(None, description="`[dimensions]`: factor scores to add to the export.")
     rules: list[Rule] = Field([], description="`[[rules]]`: these replace the default rules on the same measure.")
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=200, description="`[[steps]]`: in the order shown.")

@@ -7,6 +7,8 @@ from collections.abc import Collection
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+import pandas as pd
+from pyarrow import ArrowException
 from python_calamine import CalamineError
 
 from earnest.errors import UserError
@@ -19,12 +21,18 @@ MAX_BYTES = 2_000_000_000
 """The largest file that is read, before and after decompressing."""
 
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
 
 
-def read_table(path: Path, expected: Collection[str]) -> Table:
-    """Reads CSV, TSV, `.gz` or xlsx. The `expected` column names point out the header row and the sheet."""
+def read_table(path: Path, expected: Collection[str], content: bytes | None = None) -> Table:
+    """Reads CSV, TSV, `.gz`, xlsx or Parquet. The `expected` column names point out the header row and the sheet.
+
+    `content` stands in for a file that is not on disk, such as a frozen study's.
+    """
     try:
-        content = _load(path)
+        content = _load(path) if content is None else content
+        if content.startswith(_PARQUET) and content.endswith(_PARQUET):
+            return _read_parquet(path, content)
         if content.startswith(_ZIP):
             _check_size(path, sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
         if content.startswith((_ZIP, _OLD_EXCEL)):
@@ -44,6 +52,13 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
         raise UserError(f"{path} holds bytes that are not text. Save the table as CSV (UTF-8) or xlsx.") from None
     del content  # It may be large.
     return read_text(str(path), text, expected)
+
+
+def _read_parquet(path: Path, content: bytes) -> Table:
+    try:
+        return Table.from_frame(pd.read_parquet(io.BytesIO(content)), str(path))
+    except (ArrowException, OSError):
+        raise UserError(f"{path} is a damaged Parquet file. Download or export it again.") from None
 
 
 def _load(path: Path) -> bytes:
