@@ -11,16 +11,83 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "accounts",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_accounts")),
+    )
+    op.create_table(
+        "links",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("made_by", sa.Text(), nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("pays", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_links")),
+    )
+    op.create_table(
         "secrets",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_secrets")),
     )
     op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("began_at", sa.BigInteger(), nullable=False),
+        sa.Column("seen_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sessions")),
+    )
+    op.create_table(
+        "sign_in_tries",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sign_in_tries")),
+    )
+    op.create_index(op.f("ix_sign_in_tries_key"), "sign_in_tries", ["key"], unique=False)
+    op.create_table(
+        "site",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_site")),
+    )
+    op.create_table(
         "studies",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("folder_version", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_studies")),
+    )
+    op.create_table(
+        "grants",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("pays", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["account"], ["accounts.name"], name=op.f("fk_grants_account")),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_grants_study")),
+        sa.PrimaryKeyConstraint("account", "study", name=op.f("pk_grants")),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("asked_at", sa.BigInteger(), nullable=False),
+        sa.Column("seen_at", sa.BigInteger(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_jobs_study")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
     )
     op.create_table(
         "prolific_studies",
@@ -43,16 +110,15 @@ def upgrade() -> None:
     op.create_table(
         "prolific_submissions",
         sa.Column("study", sa.Text(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
         sa.Column("platform_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("seconds", sa.Integer(), nullable=True),
         sa.Column("return_requested", sa.Boolean(), nullable=False),
         sa.Column("bonuses", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_prolific_submissions_study")),
-        sa.PrimaryKeyConstraint("study", "id", name=op.f("pk_prolific_submissions")),
+        sa.PrimaryKeyConstraint("study", "platform_id", "id", name=op.f("pk_prolific_submissions")),
     )
-    op.create_index(op.f("ix_prolific_submissions_platform_id"), "prolific_submissions", ["platform_id"], unique=False)
     op.create_table(
         "versions",
         sa.Column("version", sa.Text(), nullable=False),
@@ -60,6 +126,15 @@ def upgrade() -> None:
         sa.Column("served_at", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_versions_study")),
         sa.PrimaryKeyConstraint("version", name=op.f("pk_versions")),
+    )
+    op.create_table(
+        "job_parts",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_job_parts_job_id")),
+        sa.PrimaryKeyConstraint("job_id", "file", "number", name=op.f("pk_job_parts")),
     )
     op.create_table(
         "participants",
@@ -148,6 +223,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_audit")),
     )
     op.create_index(op.f("ix_audit_participant_id"), "audit", ["participant_id"], unique=False)
+    op.create_index(op.f("ix_audit_study_at"), "audit", ["study", "at"], unique=False)
     op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),

@@ -6,7 +6,7 @@ import { halt, show, showWaiting } from "./page.js";
 import { stopWith } from "./problems.js";
 import * as storage from "./storage.js";
 
-/** @param {"full" | "declined"} id */
+/** @param {string} id A template in the page. */
 const leave = (id) => halt(/** @type {HTMLTemplateElement} */ (byId(id)).content);
 
 /** @returns {Promise<string | null>} `null` when this person is not taking part, and the page says why. */
@@ -87,7 +87,7 @@ async function enter() {
     return token;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (error.code === "full") leave("full");
+    if (["full", "paused", "closed"].includes(error.code)) leave(error.code);
     else if (error.status === 403) stopWith("expired");
     else throw error;
     return null;

@@ -1,19 +1,13 @@
 import pytest
 
 from earnest.simulation.people import Person
-from earnest.web.accounts import sign_in_link
+from support import accounts
 
 
 @pytest.fixture
 def signed_in():
-    """Makes a client that is signed in to a lab's dashboard."""
-
-    def client_of(lab):
-        client = lab.app.test_client()
-        assert client.get(sign_in_link("", lab.credentials)).status_code == 302
-        return client
-
-    return client_of
+    """Makes a client that is signed in to a lab's dashboard: `signed_in(lab)` or `signed_in(lab, "viewer")`."""
+    return accounts.signed_in
 
 
 @pytest.fixture

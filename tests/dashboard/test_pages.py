@@ -5,7 +5,7 @@ import pytest
 
 from earnest.simulation.people import Person
 from earnest.store.schema import now_ms
-from earnest.web import dashboard, dashboard_scope
+from earnest.web.dashboard import scope
 from support.studies import REVERSAL, SURVEY
 
 PAGE = "/admin/studies/study"
@@ -30,7 +30,7 @@ def listed(html):
 
 
 def let_pass(monkeypatch, seconds):
-    monkeypatch.setattr(dashboard_scope, "now_ms", lambda: now_ms() + seconds * 1000)
+    monkeypatch.setattr(scope, "now_ms", lambda: now_ms() + seconds * 1000)
 
 
 def test_counts_and_flags_equal_the_export(lab, signed_in, failing):
@@ -128,7 +128,7 @@ def test_the_page_follows_the_first_people_unless_a_mode_is_chosen(sqlite_lab, s
 
 def test_everyone_can_be_reached_page_by_page(lab, signed_in, failing, monkeypatch):
     lab.publish(SURVEY)
-    monkeypatch.setattr(dashboard, "PAGE_SIZE", 2)
+    monkeypatch.setattr("earnest.web.dashboard.people.PAGE_SIZE", 2)
     lab.entered().play(person=failing).finish()
     lab.entered()
     lab.entered()
@@ -142,7 +142,7 @@ def test_everyone_can_be_reached_page_by_page(lab, signed_in, failing, monkeypat
 def test_titles_stay_text(sqlite_lab, signed_in):
     sqlite_lab.publish(name="other")
     sqlite_lab.publish(files={"study.toml": f'title = "<i>Mood</i>"\ncontact = "a@example.org"\n{SURVEY}'})
-    for path in ("/admin", "/admin/", PAGE):
+    for path in ("/admin/studies", "/admin/", PAGE):
         html = signed_in(sqlite_lab).get(path).text
         assert "&lt;i&gt;Mood" in html
         assert "<i>" not in html

@@ -5,7 +5,7 @@ import pytest
 from itsdangerous import TimestampSigner
 
 from earnest.participation.credentials import Credentials
-from earnest.web.accounts import LINK_SECONDS, SESSION_SECONDS, sign_in_link
+from earnest.web.dashboard.signing_in import LINK_SECONDS, SESSION_SECONDS, sign_in_link
 from support.commands import earnest
 
 PAGE = "/admin/studies/study"
@@ -52,7 +52,7 @@ def test_a_forged_link_is_refused(lab, token):
 
 
 def test_a_link_expires(lab, monkeypatch):
-    link, client = sign_in_link("", lab.credentials), lab.app.test_client()
+    link, client = sign_in_link("", lab.database), lab.app.test_client()
     let_pass(monkeypatch, LINK_SECONDS + 5)
     assert client.get(link).status_code == 403
     assert client.get(PAGE).status_code == 401
@@ -72,7 +72,7 @@ def test_a_session_expires_even_while_in_use(lab, signed_in, monkeypatch):
     [("http://a", {}, False), ("https://a", {}, True), ("http://a", {"X-Forwarded-Proto": "https"}, True)],
 )
 def test_the_cookie_is_guarded(lab, url, headers, secure):
-    cookie = lab.app.test_client().get(sign_in_link(url, lab.credentials), headers=headers).headers["Set-Cookie"]
+    cookie = lab.app.test_client().get(sign_in_link(url, lab.database), headers=headers).headers["Set-Cookie"]
     attributes = set(cookie.split("; "))
     assert {"HttpOnly", "SameSite=Lax", "Path=/admin"} <= attributes
     assert ("Secure" in attributes) == secure

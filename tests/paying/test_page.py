@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from earnest.web.accounts import sign_in_link
+from earnest.web.dashboard.signing_in import sign_in_link
 
 PAGE = "/admin/studies/study/payments"
 
@@ -10,7 +10,7 @@ PAGE = "/admin/studies/study/payments"
 class Owner:
     def __init__(self, lab):
         self.client = lab.app.test_client()
-        self.client.get(sign_in_link("", lab.credentials))
+        self.client.get(sign_in_link("", lab.database))
 
     def post(self, path, **form):
         token = re.search(r'name="csrf_token" value="(.+?)"', self.client.get("/admin/studies/study").text)[1]

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import func, select
 
 from earnest.store import schema
-from earnest.web.accounts import sign_in_link
+from earnest.web.dashboard.signing_in import sign_in_link
 from support.arrivals import TASK, fail_quiz, in_browser, records, refused
 from support.commands import earnest
 
@@ -134,7 +134,7 @@ def test_the_support_page_needs_an_account_and_a_fresh_form_and_keeps_ids_out_of
     lab.publish(TASK)
     fail_quiz(lab.entered("id=Secret7")).finish()
     assert client.post(SUPPORT, data={"id": "secret7"}).status_code == 401
-    client.get(sign_in_link("", lab.credentials))
+    client.get(sign_in_link("", lab.database))
     form = {"csrf_token": re.search(r'name="csrf_token" value="(.+?)"', client.get(SUPPORT).text)[1]}
 
     address = client.post(SUPPORT, data={**form, "id": "secret7"}).location
@@ -148,4 +148,4 @@ def test_the_support_page_needs_an_account_and_a_fresh_form_and_keeps_ids_out_of
     assert "&lt;b&gt;Asked" in shown
     assert not re.search(r'(?i)(href|action)="[^"]*secret7', shown)
     assert "now lets them in" in client.post(SUPPORT, data={**form, "id": "new", "action": "continue", "why": "x"}).text
-    assert rows(lab, schema.audit, "who", "action") == [("owner", "continue")] * 2
+    assert rows(lab, schema.audit, "who", "action")[1:] == [("owner", "continue")] * 2

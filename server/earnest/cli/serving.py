@@ -8,23 +8,27 @@ from typing import Any
 
 from flask import Flask
 
+from earnest import logs
 from earnest.background.companion import Companion
 from earnest.cli import links
 from earnest.cli.options import say
 from earnest.errors import UserError
 from earnest.participation import admission
 from earnest.participation.credentials import Credentials
+from earnest.store import site as facts
 from earnest.store import studies
 from earnest.store.database import Database
 from earnest.store.opening import open_database, signing_secret
 from earnest.study.model import Study
-from earnest.web.accounts import sign_in_link
 from earnest.web.app import create_app
-from earnest.web.dashboard_links import study_links
+from earnest.web.dashboard.links import study_links
+from earnest.web.dashboard.signing_in import sign_in_link
+from earnest.web.meter import Meter
 
 # Threads mostly wait for a commit, and the more of them wait, the more share one.
 THREADS = 64
 CONNECTIONS = 4000
+METER_ROWS = 256  # more than the workers that can be alive at once, even while they are being replaced
 
 
 @dataclass
@@ -33,10 +37,16 @@ class Site:
     listener: socket.socket
     url: str
     companions: list[Companion]
+    public_url: str = ""
 
 
-def open_site(loaded: Sequence[Study], location: str, host: str, port: int) -> Site:
-    """Publish the studies and print their links. The port is taken first, so that a clash changes nothing."""
+def open_site(
+    loaded: Sequence[Study], location: str, host: str, port: int, public_url: str | None = "", quiet: bool = False
+) -> Site:
+    """Publish the studies and print their links. The port is taken first, so that a clash changes nothing.
+
+    A `public_url` of `None` is the one that the database remembers.
+    """
     try:
         family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -44,24 +54,37 @@ def open_site(loaded: Sequence[Study], location: str, host: str, port: int) -> S
         cause = str(error.strerror).partition(" (")[0]
         raise UserError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from error
     database = open_database(location, create=True)
-    credentials, url = Credentials(signing_secret(database)), links.base_url(host, port)
-    say(f"Database: {database.name}")
     with database.read() as connection:
+        public_url = facts.get(connection, "public_url") if public_url is None else public_url
         known = {*studies.names(connection), *(study.name for study in loaded)}
     for study in loaded:
         admission.check_names(study, known)
     for study in loaded:
         studies.publish(database, study)
+    scorer = Companion("earnest.background.scorer", database.location)
+    site = Site(database, listener, links.base_url(host, port), [scorer], public_url)
+    facts.put(database, "local_url", site.url)
+    if not quiet:
+        _print_links(site, loaded)
+    return site
+
+
+def _print_links(site: Site, loaded: Sequence[Study]) -> None:
+    credentials, url = Credentials(signing_secret(site.database)), site.public_url or site.url
+    say(f"Database: {site.database.name}")
+    if site.public_url:
+        say(f"Listening on {site.url}, for the proxy at {site.public_url}")
+    for study in loaded:
         say(f"\n{study.name} (version {study.version})")
         for label, link in study_links(study, url, credentials).items():
             say(f"  {label + ':':<19}{link}")
-    say(f"\nDashboard sign-in: {sign_in_link(url, credentials)}")
-    say("It is good for one hour; `earnest sign-in` prints another.\n")
+    say(f"\nDashboard sign-in: {sign_in_link(url, site.database)}")
+    say("It works once, within ten minutes; `earnest sign-in` prints another.\n")
     say("Press Ctrl+C to stop.")
-    return Site(database, listener, url, [Companion("earnest.background.scorer", database.location)])
 
 
-def run(site: Site, workers: int) -> None:
+def run(site: Site, workers: int, log_requests: bool = False) -> None:
+    logs.set_up(log_requests)
     site.database.close()  # a connection must not cross a fork
     for companion in site.companions:
         companion.keep_running()
@@ -76,9 +99,20 @@ def run_gunicorn(site: Site, workers: int) -> None:
 
     from gunicorn.app.base import BaseApplication
     from gunicorn.arbiter import Arbiter
+    from gunicorn.glogging import Logger
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS, hard % 2**63)), hard))
+    meter = Meter(METER_ROWS)
+
+    def give_row(arbiter: Arbiter, worker: Any) -> None:
+        worker.row = meter.row = min(set(range(meter.rows)) - {other.row for other in arbiter.WORKERS.values()})
+
+    class JoinedLog(Logger):  # type: ignore[misc]
+        def setup(self, cfg: Any) -> None:
+            super().setup(cfg)
+            self.error_log.handlers, self.error_log.propagate = [], True
+
     settings: dict[str, Any] = {
         "bind": f"fd://{site.listener.detach()}",
         "workers": workers,
@@ -88,6 +122,9 @@ def run_gunicorn(site: Site, workers: int) -> None:
         "keepalive": 30,
         "graceful_timeout": 3,
         "loglevel": "warning",
+        "logger_class": JoinedLog,
+        "forwarder_headers": "",  # or a visitor could set the path's prefix, through the proxy
+        "pre_fork": give_row,
         "control_socket_disable": True,
     }
 
@@ -97,7 +134,7 @@ def run_gunicorn(site: Site, workers: int) -> None:
                 self.cfg.set(name, value)
 
         def load(self) -> Flask:
-            return create_app(site.database)
+            return create_app(site.database, site.public_url, meter)
 
     class Supervisor(Arbiter):  # type: ignore[misc]
         def manage_workers(self) -> None:
@@ -111,4 +148,5 @@ def run_gunicorn(site: Site, workers: int) -> None:
 def run_waitress(site: Site) -> None:
     import waitress
 
-    waitress.serve(create_app(site.database), sockets=[site.listener], threads=THREADS, connection_limit=500)
+    app = create_app(site.database, site.public_url)
+    waitress.serve(app, sockets=[site.listener], threads=THREADS, connection_limit=500)

@@ -21,7 +21,8 @@ SIGNED, RECEIPT = "prolific_token", "arrived"
 
 class Welcome(NamedTuple):
     ticket: Ticket
-    has_room: bool
+    shut: str | None
+    """Why this person cannot begin, as a key of the wording."""
     devices: Devices
     """The rules that apply to this person."""
     relink: bool = False
@@ -35,7 +36,7 @@ def arrive(
 ) -> Welcome:
     nonce, setup, settings = secrets.token_hex(12), devices.identify(agent), study.settings.recruiting
     if "key" in parameters:
-        return Welcome(_test_run(credentials, study, parameters, nonce, setup), True, Devices())
+        return Welcome(_test_run(credentials, study, parameters, nonce, setup), None, Devices())
     platform = platforms.of_link(parameters, settings)
     details = platforms.PLATFORMS[platform].arrival(platforms.lowered(parameters), settings)
     # An ID has one spelling, so that one person cannot become two.
@@ -47,7 +48,7 @@ def arrive(
         has_pass = support.has_pass(connection, study.name, platform_id)
         if not (known or has_pass):
             admission.check(connection, study, ticket)
-        has_room = bool(known or has_pass) or entering.has_room(connection, study)
+        shut = None if known or has_pass else entering.why_shut(connection, study)
         listing = prolific.listing(connection, study.name) if platform == "prolific" else None
 
     lasting_query = None
@@ -63,7 +64,7 @@ def arrive(
     exempt = has_pass or (known and known.is_current and known.status != PARTIAL)
     rules = Devices() if exempt else study.settings.devices
     devices.check(setup, rules)
-    return Welcome(ticket, has_room, rules, bool(known and entering.news(known, ticket)), lasting_query)
+    return Welcome(ticket, shut, rules, bool(known and entering.news(known, ticket)), lasting_query)
 
 
 def _prove(

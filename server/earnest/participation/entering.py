@@ -36,8 +36,12 @@ def starting_conditions(study: Study, condition: str | None, step: str | None) -
     return found if step else list(names)
 
 
-def has_room(connection: Connection, study: Study) -> bool:
-    return study.settings.recruiting.places_per_condition is None or bool(_least_filled(connection, study, "live"))
+def why_shut(connection: Connection, study: Study) -> str | None:
+    """Why the study takes nobody new: it is paused, closed or full."""
+    if (state := studies.state(connection, study.name)) != "open":
+        return state
+    unlimited = study.settings.recruiting.places_per_condition is None
+    return None if unlimited or _least_filled(connection, study, "live") else "full"
 
 
 def enter(database: Database, credentials: Credentials, ticket: Ticket, browser: str | None = None) -> Token:
@@ -116,6 +120,8 @@ def _candidates(connection: Connection, study: Study, ticket: Ticket, earlier: P
         return [earlier.condition]
     exempt = ticket.mode != "live" or bool(earlier) or support.has_pass(connection, study.name, ticket.platform_id)
     if not exempt:
+        if (state := studies.state(connection, study.name)) != "open":
+            raise RefusalError(state)
         admission.check(connection, study, ticket)
     if candidates := _least_filled(connection, study, ticket.mode, exempt):
         return candidates

@@ -11,6 +11,8 @@ REFUSALS = {
     "took_part": (403, "This ID has taken part in a study that rules this one out."),
     "not_invited": (403, "This study is only for people who finished an earlier one."),
     "full": (409, "The study has no places left."),
+    "paused": (409, "The study is paused."),
+    "closed": (409, "The study is closed."),
     "incomplete": (409, "Some answers have not been stored yet."),
 }
 

@@ -41,7 +41,17 @@ def _participant(*, primary_key: bool = False) -> Column[int]:
 
 secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), Column("value", Text, nullable=False))
 
-studies = Table("studies", metadata, Column("name", Text, primary_key=True), Column("version", Text, nullable=False))
+site = Table("site", metadata, Column("name", Text, primary_key=True), Column("value", Text, nullable=False))
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+    Column("state", Text, nullable=False, default="open"),
+    # What `serve` last found in the study's folder, which a change made in the dashboard leaves behind.
+    Column("folder_version", Text),
+)
 
 versions = Table(
     "versions",
@@ -201,8 +211,8 @@ prolific_submissions = Table(
     "prolific_submissions",
     metadata,
     Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("platform_id", Text, primary_key=True),
     Column("id", Text, primary_key=True),
-    Column("platform_id", Text, nullable=False, index=True),
     Column("status", Text, nullable=False),
     Column("seconds", Integer),
     Column("return_requested", Boolean, nullable=False),
@@ -221,6 +231,79 @@ audit = Table(
     Column("study", Text),
     Column("participant_id", Id, ForeignKey("participants.id"), index=True),
     Column("detail", Text, nullable=False),
+    Index(None, "study", "at"),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("password_hash", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("account", Text, ForeignKey("accounts.name"), primary_key=True),
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("pays", Boolean, nullable=False),
+)
+
+links = Table(
+    "links",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("made_by", Text, nullable=False),
+    Column("study", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("pays", Boolean, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("account", Text, nullable=False),
+    Column("began_at", BigInteger, nullable=False),
+    Column("seen_at", BigInteger, nullable=False),
+)
+
+# The key is a keyed hash of a name, an address or a browser.
+sign_in_tries = Table(
+    "sign_in_tries",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Text, nullable=False, index=True),
+    Column("at", BigInteger, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("asked_at", BigInteger, nullable=False),
+    Column("seen_at", BigInteger, nullable=False),
+    Column("note", Text, nullable=False, default=""),
+    Column("size", BigInteger, nullable=False, default=0),
+)
+
+# A result is kept in small parts, so that no write holds up a participant's.
+job_parts = Table(
+    "job_parts",
+    metadata,
+    Column("job_id", Id, ForeignKey("jobs.id"), primary_key=True),
+    Column("file", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 # IDs that a researcher has let past the rules of entry.

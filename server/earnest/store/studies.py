@@ -1,14 +1,19 @@
-"""Frozen versions of studies."""
+"""Frozen versions of studies, and whether each takes new people."""
 
 from pathlib import Path
+from typing import Literal, get_args
 
 from sqlalchemy import insert, select, update
 
 from earnest.errors import UserError, suggestion
+from earnest.store import audit
 from earnest.store.database import Connection, Database, insert_into
 from earnest.store.schema import now_ms, participants, studies, version_files, versions
 from earnest.study.loading import load_frozen, study_name
 from earnest.study.model import Study
+
+State = Literal["open", "paused", "closed"]
+STATES: tuple[State, ...] = get_args(State)
 
 # A version is a hash of its content, so what was loaded once never goes stale.
 _loaded: dict[str, Study] = {}
@@ -32,6 +37,20 @@ def publish(database: Database, study: Study) -> None:
         # The rules may have changed, and they apply to everyone.
         everyone = update(participants).where(participants.c.study == study.name, participants.c.changes > 0)
         connection.execute(everyone.values(changes=participants.c.changes + 1))
+
+
+def state(connection: Connection, name: str) -> State:
+    found: State = connection.execute(select(studies.c.state).where(studies.c.name == name)).scalar_one()
+    return found
+
+
+def set_state(connection: Connection, name: str, new: State, who: str, why: str = "") -> bool:
+    """Only an open study takes new people. False, and nothing is logged, if it was in that state already."""
+    changed = update(studies).where(studies.c.name == name, studies.c.state != new).values(state=new)
+    if not connection.execute(changed).rowcount:
+        return False
+    audit.record(connection, who, "state", why, study=name, detail=new)
+    return True
 
 
 def names(connection: Connection) -> list[str]:

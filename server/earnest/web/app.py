@@ -1,8 +1,10 @@
 """The application factory."""
 
+import gzip
 from importlib.resources import files
+from types import TracebackType
 
-from flask import Flask, Response, g, redirect, url_for
+from flask import Flask, Response, g, redirect, request, url_for
 
 from earnest.participation.credentials import Credentials
 from earnest.participation.messages import MAX_BODY_BYTES
@@ -10,43 +12,52 @@ from earnest.store.database import Database
 from earnest.store.events import EventLog
 from earnest.store.opening import signing_secret
 from earnest.web import (
-    accounts,
     api,
     assets,
     dashboard,
-    dashboard_payments,
-    dashboard_support,
+    monitoring,
     participant,
     problems,
     study_files,
     uploads,
 )
+from earnest.web.meter import ROUTE, Meter
 from earnest.web.policy import content_policy
-from earnest.web.services import Services, services
+from earnest.web.public_url import placed_at
+from earnest.web.services import Services
+
+# Nothing else, since the size of a compressed page can give away a secret in it, such as a form's token.
+COMPRESSED = ("participant.study_page", "api.resume")
 
 
-def create_app(database: Database) -> Flask:
-    app = Flask("earnest", static_folder=None, template_folder=str(files("earnest.templates")))
+class Application(Flask):
+    def log_exception(self, exc_info: tuple[type, BaseException, TracebackType] | tuple[None, None, None]) -> None:
+        """Flask's own names the path, which can hold anything that a visitor typed."""
+        self.logger.error("A request for %s failed.", request.url_rule, exc_info=exc_info)
+
+
+def create_app(database: Database, public_url: str = "", meter: Meter | None = None) -> Flask:
+    app = Application("earnest", static_folder=None, template_folder=str(files("earnest.templates")))
     credentials = Credentials(signing_secret(database))
     app.extensions["earnest"] = Services(database, credentials, EventLog(database))
     app.config.update(SECRET_KEY=credentials.digest("session"), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
-    accounts.set_up(app)
+    dashboard.set_up(app)
     for module in (
-        accounts,
         api,
         assets,
-        dashboard,
-        dashboard_payments,
-        dashboard_support,
+        monitoring,
         participant,
         problems,
         study_files,
     ):
         app.register_blueprint(module.blueprint)
-    app.wsgi_app = uploads.shortcut(app.wsgi_app, app.extensions["earnest"])  # type: ignore[method-assign, assignment]
+    app.extensions["meter"] = meter = meter or Meter()
+    metered = meter.around(uploads.shortcut(app.wsgi_app, app.extensions["earnest"]))
+    app.wsgi_app = placed_at(public_url, metered) if public_url else metered  # type: ignore[method-assign, assignment]
+    app.teardown_request(_name_route)
+    app.after_request(_compress)
     app.after_request(_protect)
-    app.add_url_rule("/", "root", lambda: redirect(url_for("dashboard.home")))
-    app.add_url_rule("/healthz", view_func=_health)
+    app.add_url_rule("/", "root", lambda: redirect(url_for("home.start")))
     return app
 
 
@@ -60,6 +71,13 @@ def _protect(response: Response) -> Response:
     return response
 
 
-def _health() -> dict[str, str]:
-    signing_secret(services().database)
-    return {"status": "ok"}
+def _compress(response: Response) -> Response:
+    if request.endpoint in COMPRESSED:
+        response.vary.add("Accept-Encoding")
+        if request.accept_encodings["gzip"]:
+            response.data, response.content_encoding = gzip.compress(response.data, 3), "gzip"
+    return response
+
+
+def _name_route(_error: BaseException | None) -> None:
+    request.environ[ROUTE] = request.url_rule and request.url_rule.rule

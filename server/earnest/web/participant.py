@@ -37,7 +37,7 @@ def study_page(name: str) -> str:
         "study_scope": credentials.digest("scope", name)[:16],
         "lasting_query": welcome.lasting_query,
         "relink": welcome.relink,
-        "open": welcome.has_room,
+        "open": not welcome.shut,
         "preview": ticket.mode != "live",
         "devices": {"allow": welcome.devices.allow, "min_width": welcome.devices.min_width},
         "api": url_for("api.enter").removesuffix("enter"),
@@ -49,7 +49,7 @@ def study_page(name: str) -> str:
         boot=boot,
         way_out={"no_consent": way_out(study, "no_consent"), "turned_away": way_out(study, "turned_away")},
         runtime_modules=runtime_modules(),
-        open=welcome.has_room,
+        shut=welcome.shut,
         **_information(study),
     )
 

@@ -15,7 +15,7 @@ from earnest.store.database import StoreError
 from earnest.study.files import LIBRARY
 from earnest.study.model import Study
 from earnest.study.wording import default_words, rendered
-from earnest.web.accounts_session import in_admin
+from earnest.web.dashboard.cookie import in_admin
 
 OUTCOMES: dict[str, Outcome] = {
     "wrong_device": "wrong_device",
@@ -69,7 +69,7 @@ def http_error(error: HTTPException) -> ResponseReturnValue:
 
 
 def _explain(code: str, message: str, /, **blanks: str) -> dict[str, str] | str:
-    if request.path.startswith("/api/"):
+    if request.path.startswith(("/api/", "/healthz")):
         return {"error": code, "message": message}
     if in_admin(request.path):
         return render_template("dashboard/problem.html", code=code, message=message)

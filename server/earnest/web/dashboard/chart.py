@@ -8,7 +8,7 @@ from typing import NamedTuple
 from earnest.store import overview
 from earnest.store.database import Connection
 from earnest.store.overview import Group
-from earnest.web.dashboard_scope import Scope
+from earnest.web.dashboard.scope import Scope
 
 INTERVALS = 120
 # The axes grow in jumps, so that the picture holds still between updates.

@@ -10,9 +10,9 @@ from earnest.store.overview import JUDGED, Group, State
 from earnest.study import catalogue
 from earnest.study.model import Step, measure_columns, rules_in_force
 from earnest.study.rules import Rule
-from earnest.web.dashboard_chart import Chart, traffic_chart
-from earnest.web.dashboard_scope import Scope
-from earnest.web.dashboard_wording import rule_label
+from earnest.web.dashboard.chart import Chart, traffic_chart
+from earnest.web.dashboard.scope import Scope
+from earnest.web.dashboard.wording import rule_label
 
 BEHIND_AFTER_MS = 5000
 RECENT_FINISHERS = 20

@@ -12,12 +12,27 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from flask import abort, current_app
+from flask import Response, abort, current_app, send_file
 
 from earnest.store.database import Database
+from earnest.web.dashboard.access import needs, study_blueprint
+from earnest.web.dashboard.scope import asked_scope
+from earnest.web.services import services
+
+blueprint = study_blueprint("downloads", "")
 
 # Repeated clicks must not take every core from the people who are taking part.
 _one_at_a_time = threading.Lock()
+
+
+@blueprint.get("/<any('export.zip', 'payments.csv'):file>")
+@needs("pay")
+def download(name: str, file: str) -> Response:
+    database = services().database
+    with database.read() as connection:
+        mode = asked_scope(connection, name).mode
+    make = export_zip if file == "export.zip" else payment_file
+    return send_file(make(database, name, mode), as_attachment=True, download_name=f"{name}-{mode}-{file}")
 
 
 def export_zip(database: Database, study: str, mode: str) -> IO[bytes]:
@@ -43,6 +58,7 @@ def _exported(database: Database, study: str, mode: str, *options: str) -> Itera
     with _one_at_a_time, TemporaryDirectory(prefix="earnest-download-") as scratch:
         run = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True, errors="replace")
         if run.returncode:
-            current_app.logger.error("The export of %s failed. %s", study, run.stderr)
-            abort(500, "The export failed, and the server's log says why. The stored data are unharmed.")
+            # What it printed can quote an answer, so that stays out of the log.
+            current_app.logger.error("The export of %s failed, with exit status %s.", study, run.returncode)
+            abort(500, "The export failed. `earnest export` on the server says why. The stored data are unharmed.")
         yield Path(scratch)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from flask import abort, request
+
 from earnest.store import participants, studies
 from earnest.store.database import Connection
 from earnest.store.overview import Cohort
@@ -27,6 +29,14 @@ class Scope:
 
     def steps(self, version: str, condition: str) -> list[Step]:
         return self.versions[version].steps_by_condition[condition]
+
+
+def asked_scope(connection: Connection, name: str) -> Scope:
+    """For the mode in the address."""
+    mode = request.args.get("mode")
+    if mode not in (None, *MODES_BY_PRIORITY):
+        abort(404)
+    return find_scope(connection, name, mode) or abort(404)
 
 
 def find_scope(connection: Connection, name: str, mode: str | None) -> Scope | None:

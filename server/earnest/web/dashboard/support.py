@@ -1,30 +1,27 @@
 """The dashboard's support page. Platform IDs travel in forms, never in addresses."""
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import current_user
 
 from earnest.errors import UserError
 from earnest.participation import support
-from earnest.store import credits, studies
+from earnest.store import credits
 from earnest.store.database import StoreError
-from earnest.web.accounts import require_account
-from earnest.web.accounts_session import ADMIN_PATH
+from earnest.web.dashboard.access import needs, require, study_blueprint, this_study, who
 from earnest.web.services import services
 
 MOST_LISTED = 50
 
-blueprint = Blueprint("support", __name__, url_prefix=f"{ADMIN_PATH}/studies/<name>/support")
-blueprint.before_request(require_account)
+blueprint = study_blueprint("support")
 
 
 @blueprint.route("", methods=["GET", "POST"])
 @blueprint.route("/<pseudonym>", methods=["GET", "POST"])
+@needs("pay")
 def page(name: str, pseudonym: str = "") -> ResponseReturnValue:
-    database, credentials = services().database, services().credentials
+    database, credentials, study = services().database, services().credentials, this_study()
     with database.read() as connection:
-        study = (studies.current(connection, name) if name.isprintable() else None) or abort(404)
-        waiting = [(who, credit) for who, credit in credits.of_study(connection, name).items() if credit.problem]
+        waiting = [(whose, credit) for whose, credit in credits.of_study(connection, name).items() if credit.problem]
     case = problem = None
     try:
         if wanted := pseudonym or request.form.get("id"):
@@ -49,7 +46,8 @@ def page(name: str, pseudonym: str = "") -> ResponseReturnValue:
 def _act(case: support.Case) -> None:
     form = request.form
     if action := next((action for action in support.ACTIONS if action == form.get("action")), None):
+        require("pay" if action == "pay" else "decide")
         if action == "erase" and not form.get("sure"):
             raise UserError("Tick the box to confirm. Nothing was erased.")
         why, amount = form.get("why", ""), form.get("amount", "")
-        flash(support.act(services().database, case, action, current_user.id, why, amount), "support")
+        flash(support.act(services().database, case, action, who(), why, amount), "support")

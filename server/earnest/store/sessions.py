@@ -1,0 +1,60 @@
+"""Who is signed in to the dashboard, and who has tried to."""
+
+import secrets
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
+
+from earnest.store.database import Connection, Database
+from earnest.store.links import MINUTE, digest
+from earnest.store.schema import now_ms, sessions, sign_in_tries
+
+LONGEST = 12 * 60 * MINUTE
+LONGEST_IDLE = 30 * MINUTE
+TRIES_WINDOW = 15 * MINUTE
+
+
+def begin(connection: Connection, account: str) -> str:
+    secret, now = secrets.token_hex(20), now_ms()
+    connection.execute(delete(sessions).where(~_alive()))
+    connection.execute(insert(sessions).values(digest=digest(secret), account=account, began_at=now, seen_at=now))
+    return secret
+
+
+def account_of(database: Database, secret: str) -> str | None:
+    chosen = sessions.c.digest == digest(secret)
+    with database.read() as connection:
+        found = connection.execute(select(sessions).where(chosen, _alive())).first()
+    if found and found.seen_at < now_ms() - MINUTE:  # an open page asks every second, and writes are for participants
+        with database.write() as connection:
+            connection.execute(update(sessions).where(chosen).values(seen_at=now_ms()))
+    return found.account if found else None
+
+
+def end(connection: Connection, secret: str) -> None:
+    connection.execute(delete(sessions).where(sessions.c.digest == digest(secret)))
+
+
+def end_all(connection: Connection, account: str) -> None:
+    connection.execute(delete(sessions).where(sessions.c.account == account))
+
+
+def may_try(database: Database, limits: Mapping[str, int]) -> bool:
+    """Counts a try against each key, unless one is at its limit. A refused try does not prolong the wait."""
+    recent = sign_in_tries.c.at > now_ms() - TRIES_WINDOW
+    counted = select(sign_in_tries.c.key, func.count()).where(sign_in_tries.c.key.in_(limits), recent)
+    with database.read() as connection:
+        if any(tries >= limits[key] for key, tries in connection.execute(counted.group_by(sign_in_tries.c.key))):
+            return False
+    with database.write() as connection:
+        connection.execute(delete(sign_in_tries).where(~recent))
+        connection.execute(insert(sign_in_tries), [{"key": key, "at": now_ms()} for key in limits])
+    return True
+
+
+def forget_tries(connection: Connection, keys: Collection[str]) -> None:
+    connection.execute(delete(sign_in_tries).where(sign_in_tries.c.key.in_(keys)))
+
+
+def _alive() -> ColumnElement[bool]:
+    return (sessions.c.began_at > now_ms() - LONGEST) & (sessions.c.seen_at > now_ms() - LONGEST_IDLE)

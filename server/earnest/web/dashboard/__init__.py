@@ -1,0 +1,30 @@
+"""The dashboard, with a module for each page. Every module here that has a `blueprint` is served."""
+
+import pkgutil
+import shlex
+from importlib import import_module
+
+from flask import Flask
+from flask_wtf.csrf import generate_csrf
+
+from earnest.recruiting import payment
+from earnest.web.dashboard import access, navigation, wording
+from earnest.web.dashboard.cookie import AdminSessions
+
+
+def set_up(app: Flask) -> None:
+    app.session_interface = AdminSessions()
+    app.config.update(SESSION_COOKIE_SAMESITE="Lax", WTF_CSRF_TIME_LIMIT=None)
+    app.before_request(access.guard)
+    app.after_request(access.keep_private)
+    app.jinja_env.globals.update(
+        can=access.can,
+        csrf_token=generate_csrf,
+        navigation=navigation,
+        payment=payment,
+        shell_word=shlex.quote,
+        wording=wording,
+    )
+    for found in pkgutil.iter_modules(__path__):
+        if blueprint := getattr(import_module(f"{__name__}.{found.name}"), "blueprint", None):
+            app.register_blueprint(blueprint)

@@ -1,0 +1,48 @@
+"""Signed-in clients and browsers. A role is "owner", "admin", "researcher" or "viewer"."""
+
+import re
+
+from flask.testing import FlaskClient
+
+from earnest.store import accounts, sessions
+from earnest.web.dashboard.signing_in import sign_in_link
+
+
+class Client(FlaskClient):
+    def submit(self, path, **form):
+        """Posts a form with its CSRF token, and follows the redirect."""
+        return self.post(path, data={"csrf_token": self.csrf_token(), **form}, follow_redirects=True)
+
+    def csrf_token(self):
+        page = self.get("/admin/sign-in", follow_redirects=True).text
+        return re.search(r'name="csrf_token" value="(.+?)"', page)[1]
+
+
+def stranger(lab):
+    return Client(lab.app, lab.app.response_class)
+
+
+def signed_in(lab, role="owner", *, pays=False, study=None, name=None):
+    """A client whose account is named after its role, unless `name` is given."""
+    client = stranger(lab)
+    if role == "owner":
+        assert client.get(sign_in_link("", lab.database)).status_code == 302
+        return client
+    name = name or role + "-who-pays" * pays
+    with lab.database.write() as connection:
+        accounts.add(connection, name, "")
+        accounts.grant(connection, accounts.Grant(name, study or lab.study.name, role, pays))
+        secret = sessions.begin(connection, name)
+    with lab.app.app_context(), client.session_transaction("/admin") as session:
+        session["secret"] = secret
+    return client
+
+
+def signed_in_page(browser, url, lab, role="owner", *, pays=False, study=None, **context_options):
+    """A Playwright page at the dashboard of the server at `url`, which must use the lab's database."""
+    (cookie,) = signed_in(lab, role, pays=pays, study=study)._cookies.values()
+    context = browser.new_context(**context_options)
+    context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": f"{url}/admin"}])
+    page = context.new_page()
+    page.goto(f"{url}/admin")
+    return page
