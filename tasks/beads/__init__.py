@@ -44,6 +44,8 @@ class Rating(Answer):
 
 class Beads(Task[Schedule, Rating]):
     answer_model = Rating
+    prose_name = "beads task"
+    has_models = True
     trial_key = ("round", "bead")
 
     ratios: list[Literal[55, 70, 90]] = Field(

@@ -29,6 +29,8 @@ class Choices(Answer):
 
 class TwoStep(Task[Schedule, Choices]):
     answer_model = Choices
+    prose_name = "two-step task"
+    has_models = True
 
     trials: int = Field(201, ge=1, le=2000, description="How many trips each person makes.")
     p_common: float = Field(0.7, gt=0.5, le=1, description="The chance that a rocket flies to its usual planet.")
