@@ -94,8 +94,6 @@ def test_no_places_are_added_to_a_paused_or_stopped_study(sqlite_lab, fake_proli
     market.prolific("publish", "--yes")
     assert places(market) == 2
     market.prolific("places", "--total", 3, "--yes")
-    market.finisher(careless=True), market.finisher(careless=True)
-    fake_prolific.give_back(market.people[0])
     sqlite_lab.publish(PAY + "[recruiting]\nplaces_per_condition = 5\n" + ON_PROLIFIC + SURVEY + TASK)
     fake_prolific.books.move_study(market.study_id, "STOP")
     assert places(market) == 3

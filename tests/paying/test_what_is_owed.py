@@ -21,7 +21,7 @@ def test_f21_not_computed_zero_owed_and_paid_differ(market):
     market.finisher()
     market.pay("--send")
     market.finisher(), market.arrive()
-    market.lab.publish(PAY + ON_PROLIFIC + SURVEY)
+    market.lab.publish(PAY + ON_PROLIFIC + SURVEY + TASK.replace("bonus =", "# bonus ="))
     market.arrive()[1].play(person=answering(0, False)).finish()
     assert market.lab.export()["participants"]["bonus_status"].tolist() == ["paid", "due", "not_computed", "zero"]
 

@@ -12,7 +12,7 @@ from earnest.money import minor_units
 from earnest.store.database import Database
 
 
-class Money(click.ParamType):
+class Money(click.ParamType[int]):
     """Pounds or dollars, as minor units."""
 
     name = "amount"

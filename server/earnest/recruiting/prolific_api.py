@@ -36,6 +36,11 @@ class RefusedError(ProlificError):
         self.status = status
 
 
+class _Reply(dict[str, Any]):
+    def __missing__(self, key: str) -> Any:
+        raise ProlificError(f"Prolific's reply has no '{key}', so its API may have changed. Use its site for now.")
+
+
 def has_token() -> bool:
     return bool(_token())
 
@@ -171,7 +176,7 @@ class ProlificApi:
     @staticmethod
     def _json(reply: httpx.Response) -> Json:
         try:
-            return dict(reply.json())
+            return _Reply(reply.json(object_hook=_Reply))
         except (ValueError, TypeError):
             raise ProlificError("Prolific's reply could not be read. Try again later.") from None
 

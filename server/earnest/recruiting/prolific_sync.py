@@ -86,7 +86,7 @@ def _submission(api: ProlificApi, study: str, listed: Json) -> Submission:
         raise ProlificError(f"Prolific does not say what bonuses submission {listed['id']} has had. Try again later.")
     seconds = round(listed["time_taken"]) if listed.get("time_taken") else None
     who, asked_back = listed["participant_id"].lower(), bool(listed.get("return_requested"))
-    return Submission(study, listed["id"], who, listed["status"], seconds, asked_back, list(map(round, bonuses)))
+    return Submission(study, who, listed["id"], listed["status"], seconds, asked_back, list(map(round, bonuses)))
 
 
 def _record(database: Database, read: Statement) -> Statement:

@@ -76,15 +76,18 @@ def append(connection: Connection, steps: Sequence[Step]) -> int:
 
 def accounts(connection: Connection, study: str, mode: str = "live") -> list[Account]:
     within = (participants.c.study == study) & (participants.c.mode == mode)
-    return _accounts(connection, people.of_study(connection, study, mode), within)
+    return _accounts(connection, people.of_study(connection, study, mode), within, None)
 
 
 def accounts_of(connection: Connection, ids: Collection[int]) -> list[Account]:
     """For a few hundred people of one study."""
-    return _accounts(connection, people.with_ids(connection, ids), participants.c.id.in_(ids))
+    found = people.with_ids(connection, ids)
+    return _accounts(connection, found, participants.c.id.in_(ids), [each.platform_id for each in found])
 
 
-def _accounts(connection: Connection, found: list[Participant], within: ColumnElement[bool]) -> list[Account]:
+def _accounts(
+    connection: Connection, found: list[Participant], within: ColumnElement[bool], platform_ids: list[str] | None
+) -> list[Account]:
     if not found:
         return []
     person = participants.c
@@ -97,8 +100,9 @@ def _accounts(connection: Connection, found: list[Participant], within: ColumnEl
         owed[who][entry] = amount, currency
     twins = select(func.count()).where(flags.c.participant_id == person.id, flags.c.measure == DUPLICATE)
     judged = select(person.id, scores.c.included, twins.scalar_subquery() > 0).select_from(participants.join(scores))
-    verdicts = {who: rest for who, *rest in connection.execute(judged.where(within, person.scored == person.changes))}
-    submitted = submissions_by_person(connection, found[0].study, select(person.platform_id).where(within))
+    current = connection.execute(judged.where(within, person.scored == person.changes))
+    verdicts: dict[int, tuple[bool | None, bool]] = {who: (included, twin) for who, included, twin in current}
+    submitted = submissions_by_person(connection, found[0].study, platform_ids)
     return [
         Account(
             each,

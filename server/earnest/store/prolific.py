@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, select, update
 
 from earnest.store.database import Connection, insert_into
 from earnest.store.schema import participants, prolific_studies, prolific_submissions
@@ -30,8 +30,8 @@ class Listing(NamedTuple):
 
 class Submission(NamedTuple):
     study: str
-    id: str
     platform_id: str
+    id: str
     status: str
     seconds: int | None
     return_requested: bool
@@ -63,13 +63,13 @@ def _same(listed: Listing) -> ColumnElement[bool]:
 
 
 def submissions_by_person(
-    connection: Connection, study: str, platform_ids: Select[str] | list[str] | None = None
+    connection: Connection, study: str, platform_ids: list[str] | None = None
 ) -> dict[str, list[Submission]]:
     query = select(prolific_submissions).where(prolific_submissions.c.study == study)
     if platform_ids is not None:
         query = query.where(prolific_submissions.c.platform_id.in_(platform_ids))
     found = defaultdict(list)
-    for row in connection.execute(query.order_by(prolific_submissions.c.id)):
+    for row in connection.execute(query.order_by(*prolific_submissions.primary_key)):
         found[row.platform_id].append(Submission(*row))
     return dict(found)
 
@@ -87,7 +87,7 @@ def merge_submissions(connection: Connection, listed: Listing, news: Sequence[Su
         rows.append(each._replace(status=status, bonuses=max(each.bonuses, old.bonuses, key=len))._asdict())
     added = insert_into(prolific_submissions, connection)
     changing = {name: added.excluded[name] for name in ("status", "seconds", "return_requested", "bonuses")}
-    connection.execute(added.on_conflict_do_update(index_elements=["study", "id"], set_=changing), rows)
+    connection.execute(added.on_conflict_do_update(index_elements=["study", "platform_id", "id"], set_=changing), rows)
 
 
 def set_statuses(connection: Connection, by_participant: Mapping[int, str]) -> None:
@@ -96,13 +96,13 @@ def set_statuses(connection: Connection, by_participant: Mapping[int, str]) -> N
 
 
 def median_seconds(connection: Connection, study: str, fewest: int) -> float | None:
-    """Of real finishers: by Prolific's clock where enough have submitted, else from consent to the finish."""
+    """By Prolific's clock where enough have submitted, else from real people's consent to their finish."""
     person, submission = participants.c, prolific_submissions.c
     finished = (person.study == study) & (person.mode == "live") & (person.status == "complete")
     theirs = select(submission.seconds).where(
         submission.study == study, submission.seconds > 0, submission.status.in_(["AWAITING REVIEW", "APPROVED"])
     )
-    theirs = theirs.where(submission.platform_id.in_(select(person.platform_id).where(finished)))
+    theirs = theirs.where(~submission.return_requested)
     for query, unit in ((theirs, 1), (select(person.finished_at - person.started_at).where(finished), 1000)):
         if len(times := connection.scalars(query).all()) >= fewest:
             return float(median(times)) / unit
