@@ -1,32 +1,34 @@
 """Prints the figures of docs/risk.md: python -m bench.accuracy.risk FOLDER_OF_DATA_SETS"""
 
-import time
-import tracemalloc
+import logging
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import click
 import numpy as np
 from scipy.stats import rankdata
 
+import earnest
 from bench.accuracy import risk_samples as samples
 from bench.accuracy.risk_samples import Mask, Sample
 from earnest.measures.arrays import Floats, ratio
-from earnest.measures.outliers import Mahalanobis
-from earnest.measures.risk import Risk
-from earnest.measures.risk_answers import Items
 from earnest.measures.risk_pace import Pace
+from earnest.study.loading import load_study
 
 RESAMPLES = 2000
 Figure = Callable[[Floats, Mask, Floats], float]
 
 
-def risk(sample: Sample) -> Floats:
-    fitted = Risk.fit(sample.positions, sample.items, sample.times)
-    assert fitted
-    return fitted.score(sample.positions, sample.times).risk
+def risk(sample: Sample, column: str = "risk") -> Floats:
+    return earnest.screen(sample.responses, sample.study)[column].to_numpy()
+
+
+def risk_without_key(sample: Sample) -> Floats:
+    """As with `--items`, for the study's items."""
+    steps = [f"{found.name}_[0-9]*" for found in load_study(sample.study, keys_only=True).questionnaires()]
+    return earnest.screen(sample.responses, items=steps)["risk"].to_numpy()
 
 
 def auc(scores: Floats, careless: Mask, symptoms: Floats) -> float:
@@ -52,10 +54,9 @@ def unfairness(scores: Floats, careless: Mask, symptoms: Floats) -> float:
 
 
 def _pace_alone(sample: Sample) -> Floats:
-    assert sample.times is not None
-    pace = Pace.fit(sample.times)
+    pace = Pace.fit(times := sample.times().to_numpy(float))
     assert pace
-    return pace.evidence(pace.slowness(sample.times))
+    return pace.evidence(pace.slowness(times))
 
 
 def _without_allowance(sample: Sample) -> Floats:
@@ -63,21 +64,15 @@ def _without_allowance(sample: Sample) -> Floats:
         return risk(sample)
 
 
-def _mahalanobis(sample: Sample) -> Floats:
-    fitted = Mahalanobis.fit(sample.positions)
-    assert fitted
-    return fitted.distance(sample.positions)
-
-
 METHODS: dict[str, Callable[[Sample], Floats]] = {
     "risk": risk,
-    "no times": lambda sample: risk(replace(sample, times=None)),
+    "no times": lambda sample: risk(sample.without_times()),
     "pace alone": _pace_alone,
     "no allowance for symptoms": _without_allowance,
-    "no times, no allowance": lambda sample: _without_allowance(replace(sample, times=None)),
-    "no key": lambda sample: risk(samples.without_key(sample)),
-    "no key, no times": lambda sample: risk(samples.without_key(replace(sample, times=None))),
-    "Mahalanobis": _mahalanobis,
+    "no times, no allowance": lambda sample: _without_allowance(sample.without_times()),
+    "no key": risk_without_key,
+    "no key, no times": lambda sample: risk_without_key(sample.without_times()),
+    "Mahalanobis": lambda sample: risk(sample, "mahalanobis"),
 }
 
 
@@ -92,23 +87,11 @@ def _shares(scores: Floats, sample: Sample) -> str:
     return "flagged {:.1%}, {:.1%}".format(*flagged(scores, sample.careless, sample.symptoms))
 
 
-def _speed(people: int = 100_000, items: int = 200) -> str:
-    rng, scale = np.random.default_rng(0), np.arange(items) // 20
-    positions = np.clip(np.round(rng.normal(1.5, size=(people, 10))[:, scale] + rng.normal(size=(people, items))), 0, 4)
-    times, key = rng.lognormal(size=positions.shape), Items(np.full(items, 5), np.zeros(items, bool), scale)
-    sample = Sample(key, positions, times, np.zeros(people, bool), np.zeros(people))
-    start = time.process_time()
-    risk(sample)
-    seconds = time.process_time() - start
-    tracemalloc.start()
-    risk(sample)
-    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-    return f"{people:,} people x {items} timed items: {seconds:.1f} s of CPU, {megabytes:.0f} MB beyond the inputs"
-
-
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder: Path) -> None:
+    logging.getLogger("earnest").setLevel(logging.ERROR)
+    scratch = Path(click.get_current_context().with_resource(TemporaryDirectory()))
     real = samples.zorowitz(folder / "zorowitz-2023"), samples.schroeders(folder / "schroeders-2022")
     for part, (clinical, instructed) in {"Held-out half": [s.held_out() for s in real], "Everyone": real}.items():
         print(f"{part}: Zorowitz AUC within fifths | symptomatic and other passers | Schroeders AUC")
@@ -121,14 +104,13 @@ def main(folder: Path) -> None:
     print("Plain AUC with 10% careless | symptomatic and other people when none is put in")
     made = {"simulated": [samples.simulated(1000, share) for share in (0.1, 0)]}
     made |= {
-        name: [samples.battery(folder / name, share) for share in (0.1, 0)]
+        name: [samples.battery(folder / name, share, scratch) for share in (0.1, 0)]
         for name in ("gillan-2016-items", "rouault-2018")
     }
     for name, (mixed, clean) in made.items():
-        for label in ("risk", *(["no times"] if mixed.times is not None else []), "Mahalanobis"):
+        for label in ("risk", *(["no times"] if mixed.times().size else []), "Mahalanobis"):
             area = auc(METHODS[label](mixed), mixed.careless, np.zeros(len(mixed.careless)))
             print(f"  {name:18} {label:12} {area:.3f} | {_shares(METHODS[label](clean), clean)}")
-    print(_speed())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Samples in which it is known who was careless: real, simulated, and real with careless people put in."""
 
-import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from earnest_tasks.survey.answers import PageAnswer  # type: ignore[import-not-f
 from earnest_tasks.survey.players import play  # type: ignore[import-not-found]
 from numpy.typing import NDArray
 
+from bench.screening import write_keys
 from earnest.measures.arrays import Floats
-from earnest.measures.risk_answers import Items
 from earnest.simulation.people import Person
 from earnest.study.files import LIBRARY
 from earnest.study.loading import load_study
@@ -23,32 +22,34 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Sample:
-    items: Items
-    positions: Floats
-    times: Floats | None
+    responses: pd.DataFrame
+    study: Path
     careless: Mask
     symptoms: Floats
-
-    def rows(self, kept: Mask) -> "Sample":
-        times = None if self.times is None else self.times[kept]
-        return Sample(self.items, self.positions[kept], times, self.careless[kept], self.symptoms[kept])
 
     def held_out(self) -> "Sample":
         """The half that played no part in choosing the method."""
         people = len(self.careless)
-        return self.rows(np.random.default_rng(0).permutation(people) >= people // 2)
+        kept = np.random.default_rng(0).permutation(people) >= people // 2
+        return Sample(self.responses[kept], self.study, self.careless[kept], self.symptoms[kept])
+
+    def times(self) -> pd.DataFrame:
+        return self.responses.filter(regex="_(ms|seconds)$")
+
+    def without_times(self) -> "Sample":
+        return replace(self, responses=self.responses.drop(columns=self.times().columns))
 
 
 def zorowitz(folder: Path) -> Sample:
     scores = pd.read_csv(folder / "expected-screen.csv")
     symptoms = scores[["susd_up", "susd_down", "gad7"]].to_numpy(float).sum(1)
-    arrays = _arrays(pd.read_csv(folder / "responses.csv"), folder / "study", "_seconds")
-    return Sample(*arrays, scores["checks_failed"].to_numpy() > 0, symptoms)
+    failed = scores["checks_failed"].to_numpy() > 0
+    return Sample(pd.read_csv(folder / "responses.csv"), folder / "study", failed, symptoms)
 
 
 def schroeders(folder: Path) -> Sample:
     table = pd.read_csv(folder / "responses.csv")
-    return Sample(*_arrays(table, folder / "study", "_ms"), table["careless"].to_numpy() > 0, np.zeros(len(table)))
+    return Sample(table, folder / "study", table["careless"].to_numpy() > 0, np.zeros(len(table)))
 
 
 def simulated(people: int, careless_share: float) -> Sample:
@@ -68,43 +69,26 @@ def simulated(people: int, careless_share: float) -> Sample:
         rows.append(row)
     table = pd.DataFrame(rows)
     symptoms = table.filter(regex=r"^(unease|mood)_\d+$").to_numpy(float).sum(1)
-    return Sample(*_arrays(table, folder, "_ms"), careless, symptoms)
+    return Sample(table, folder, careless, symptoms)
 
 
-def battery(folder: Path, careless_share: float) -> Sample:
+def battery(folder: Path, careless_share: float, scratch: Path) -> Sample:
     """The 209 items, already keyed and untimed. Some people's answers give way to a simulated careless person's."""
-    table = pd.read_csv(folder / "items.csv", index_col=0)
-    scale = np.unique([name.split("_")[0] for name in table.columns], return_inverse=True)[1]
-    positions, options = table.to_numpy(float, copy=True), np.zeros_like(scale)
-    for own in np.unique(scale)[:, None] == scale:
-        values, positions[:, own] = np.unique(positions[:, own], return_inverse=True)
-        options[own] = len(values)
-    symptoms = (positions / (options - 1)).mean(1)
+    table = pd.read_csv(folder / "items.csv", index_col=0).rename(columns=str.lower)
+    scales = [name.split("_")[0] for name in table.columns]
+    values = {scale: np.unique(table.filter(regex=f"^{scale}_")) for scale in scales}
+    answers, options = table.to_numpy(float, copy=True), [values[scale] for scale in scales]
+    symptoms = np.mean(
+        [np.searchsorted(own, given) / (len(own) - 1) for own, given in zip(options, answers.T, strict=True)], 0
+    )
     careless = np.arange(len(table)) < careless_share * len(table)
     for row in np.flatnonzero(careless):
         person = Person(str(row), careless=True)
-        for item, size in enumerate(options):
+        for item, own in enumerate(options):
             person.progress = item / len(options)
             if person.careless:
-                positions[row, item] = person.guess(size)
-    return Sample(Items(options, np.zeros(len(scale), bool), scale), positions, None, careless, symptoms)
-
-
-def without_key(sample: Sample) -> Sample:
-    options = sample.items.options
-    return replace(sample, items=Items(options, np.zeros(len(options), bool), np.full(len(options), -1)))
-
-
-def _arrays(table: pd.DataFrame, study: Path, time_suffix: str) -> tuple[Items, Floats, Floats]:
-    positions, times, facts = [], [], []
-    for path in sorted((study / "instruments").glob("*.toml")):
-        key = tomllib.loads(path.read_text("utf-8"))
-        values = key["values"]
-        for number in range(1, key["items"] + 1):
-            positions.append(table[f"{path.stem}_{number}"].map({value: at for at, value in enumerate(values)}))
-            scale = next(name for name, scale in key["scales"].items() if number in scale["items"])
-            facts.append((len(values), (number in key.get("reversed", ())) != (values[0] > values[-1]), scale))
-        times.append(table.filter(regex=rf"^{path.stem}(_\d+)?{time_suffix}$").to_numpy(float))
-    options, reversed_, scales = map(np.array, zip(*facts, strict=True))
-    items = Items(options, reversed_, np.unique(scales, return_inverse=True)[1])
-    return items, np.array(positions, float).T, np.hstack(times)
+                answers[row, item] = own[person.guess(len(own))]
+    study = write_keys(
+        scratch / folder.name, {name: (scales.count(name), own.tolist()) for name, own in values.items()}
+    )
+    return Sample(pd.DataFrame(answers, table.index, table.columns), study, careless, symptoms)

@@ -88,7 +88,12 @@ def from_database(database: Database, name: str, mode: str, seed: int) -> Data:
             if task.has_models:
                 rows = read_trials(read_table(Path(scratch, "all", f"{step}.csv"), task.columns()), task)
                 played[step] = rows[rows["participant"].isin(people.index)]
-    return _with_models(_data(versions, people, responses, tasks, rules_in_force(versions)), tasks, played, seed)
+    data = _data(versions, people, responses, tasks, rules_in_force(versions))
+    if (by_hand := people["included"].astype(float).where(people["override"].notna())).count():
+        kept, dropped = (by_hand == 1).sum(), (by_hand == 0).sum()
+        note = f"Every screening keeps the {kept:,} whom you included on review, and drops the {dropped:,} excluded."
+        data = replace(data, by_hand=by_hand, notes=(*data.notes, note))
+    return _with_models(data, tasks, played, seed)
 
 
 def _require_scales(versions: Sequence[Study]) -> dict[str, Scale]:

@@ -27,7 +27,9 @@ def test_the_battery_gives_every_trial_and_score_repeats_the_exports_measures(tm
 
     for task in (*TRIALS, "beads", "text"):
         earnest("score", task, data.folder / "all" / f"{task}.csv", "-o", tmp_path / "scored.csv")
-        scored = pd.read_csv(tmp_path / "scored.csv", index_col=0).drop(columns=["included", "reasons", "review"])
+        scored = pd.read_csv(tmp_path / "scored.csv", index_col=0).drop(
+            columns=["included", "reasons", "review", "unscored"]
+        )
         scored = scored.add_prefix(f"{task}_")
         pd.testing.assert_frame_equal(scored, people.loc[scored.index, scored.columns], check_dtype=False, atol=1e-5)
 

@@ -22,7 +22,7 @@ def stored(lab):
         }
         raised = connection.execute(select(flags)).all()
     rows = {name: json.loads(score.measures) | {"included": score.included} for name, score in people.items() if score}
-    return pd.DataFrame.from_dict(rows, orient="index").astype(float), raised
+    return pd.DataFrame.from_dict(rows, orient="index").replace("", None), raised
 
 
 def answer_all(visitor, option):
@@ -57,8 +57,29 @@ def test_live_scores_equal_the_exports(lab, monkeypatch):
         if number % 9 == 8:
             lab.scorer.work()
     live, exported = stored(lab)[0], lab.export()["participants"].set_index("participant")
-    assert live["mahalanobis"].notna().all()
+    assert live[["mahalanobis", "risk", "side_bias", "longstring"]].notna().all(axis=None)
+    texts = ["risk_reasons", "unscored"]
+    assert live[texts].fillna("").to_numpy().tolist() == exported[texts].fillna("").to_numpy().tolist()
+    live = live.drop(columns=texts).astype(float)
     pd.testing.assert_frame_equal(live, exported[live.columns].astype(float), check_names=False, atol=1e-5)
+    sentences = [flag.sentence for flag in stored(lab)[1] if flag.measure == "risk"]
+    assert len(sentences) == (exported["risk"] > 0.95).sum() > 0
+    assert all(exported["review"].str.contains(sentence, regex=False).any() for sentence in sentences)
+
+
+def test_f38_a_finisher_who_cannot_be_judged_is_reviewed_unless_not_asked(sqlite_lab):
+    rule = "only = ['asked']\n[[rules]]\nmeasure = 'mahalanobis'\nabove = 9\naction = 'exclude'\n"
+    sqlite_lab.publish(
+        "conditions = ['asked', 'not']\n[[steps]]\ntask = 'survey'\ninstrument = 'demographics'" + SURVEY + rule
+    )
+    for _ in range(2):
+        sqlite_lab.entered().play(person=Person("1", careless=False)).finish()
+    sqlite_lab.scorer.work()
+    people = sqlite_lab.export()["participants"].set_index("condition")
+    assert people["included"].all()
+    assert people["review"].str.contains("judged on mahalanobis").to_dict() == {"asked": True, "not": False}
+    assert "mahalanobis: needs 30 finishers" in people.loc["asked", "unscored"]
+    assert [flag.action for flag in stored(sqlite_lab)[1] if flag.measure == "unscored"] == ["review"]
 
 
 def test_changed_rules_apply_to_everyone(lab):

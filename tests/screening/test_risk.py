@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from bench.accuracy import risk_samples as samples
-from bench.accuracy.risk import auc, risk, unfairness
+from bench.accuracy.risk import auc, risk, risk_without_key, unfairness
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -33,7 +33,7 @@ def fitted():
 def test_zorowitz_failers_are_found_and_symptomatic_passers_spared():
     sample = samples.zorowitz(reference("zorowitz-2023"))
     scores = risk(sample)
-    assert auc(scores, sample.careless, sample.symptoms) >= 0.68
+    assert auc(scores, sample.careless, sample.symptoms) == pytest.approx(0.73, abs=0.005)
     assert unfairness(scores, sample.careless, sample.symptoms) <= 2
 
 
@@ -43,9 +43,9 @@ def test_schroeders_is_ranked_as_well_as_by_its_best_published_index():
 
 
 def test_simulated_careless_people_are_found_without_times_or_a_key():
-    sample = replace(samples.simulated(200, 0.2), times=None)
-    for variant in (sample, samples.without_key(sample)):
-        assert auc(risk(variant), sample.careless, np.zeros(200)) > 0.9
+    sample = samples.simulated(200, 0.2).without_times()
+    for method in (risk, risk_without_key):
+        assert auc(method(sample), sample.careless, np.zeros(200)) > 0.9
 
 
 def test_honest_people_with_severe_symptoms_are_spared(fitted):
@@ -119,8 +119,9 @@ def test_any_awkward_sample_is_ranked_whatever_the_order_of_its_rows(seed, count
     positions[0], positions[:, 0], positions[:, 1], positions[1] = 0, 0, np.nan, np.nan
     times = rng.choice([np.nan, 0, -1, np.inf, *range(1, 60)], (36, 3))
     times[2], times[:, 0] = np.nan, np.nan
-    scores = risk(sample := samples.Sample(items, positions, times, np.zeros(36, bool), np.zeros(36)))
+    scores = Risk.fit(positions, items, times).score(positions, times).risk
     assert list(np.isnan(scores)) == list(np.isfinite(positions).sum(1) < 5)
     assert np.nanmean(scores) == pytest.approx(0.5)
     order = rng.permutation(36)
-    np.testing.assert_allclose(risk(sample.rows(order)), scores[order], atol=1e-4)
+    shuffled = Risk.fit(positions[order], items, times[order])
+    np.testing.assert_allclose(shuffled.score(positions, times).risk, scores, atol=1e-4)

@@ -155,3 +155,8 @@ def test_a_wrong_value_anywhere_gives_a_message_and_no_traceback(tmp_path_factor
     except UserError as error:
         outcome = str(error)
     assert outcome == "A test" or "study.toml" in outcome
+
+
+def test_demographics_alone_need_no_attention_checks(tmp_path):
+    study = write_study(tmp_path / "study", "[[steps]]\ntask = 'survey'\ninstrument = 'demographics'")
+    assert "attention check" not in earnest("check", study)

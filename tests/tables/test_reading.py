@@ -154,7 +154,7 @@ def test_a_frame_is_converted_like_a_file():
     table = Table.from_frame(frame)
     expected = {"participant": ["12", ""], "rt_ms": [1.5, np.nan], "won": [1.0, 0], "side": ["left", ""]}
     pd.testing.assert_frame_equal(table.typed(COLUMNS), pd.DataFrame(expected))
-    with pytest.raises(UserError, match="the table, row 2, column 'participant': the cell is empty"):
+    with pytest.raises(UserError, match="the table, row 2, column 'Participant': the cell is empty"):
         table.text("participant", required=True)
 
 

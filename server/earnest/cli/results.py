@@ -1,6 +1,7 @@
 """Writes a table of verdicts, and sums it up."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,6 +10,9 @@ from earnest.columns import Column, Columns
 from earnest.errors import UserError
 from earnest.tables.table import Table
 from earnest.tables.writing import write_table
+
+if TYPE_CHECKING:
+    from earnest.screening.files import Result
 
 _PLAIN_NUMBER = r"(-?[0-9.]+([eE][-+]?[0-9]+)?|NA)?"
 
@@ -30,9 +34,10 @@ def write_beside(table: Table, added: pd.DataFrame, columns: Columns, output: Pa
     write_table(output, pd.concat([kept, added], axis=1), {**kinds, **columns})
 
 
-def write_result(table: pd.DataFrame, columns: Columns, source: Path, output: Path) -> None:
-    refuse_overwriting(output, source)
-    write_table(output, table, columns)
+def write_result(result: "Result", output: Path) -> None:
+    write_table(output, table := result.table, result.columns)
+    for note in result.notes:
+        say(note)
     included, to_review = table["included"].sum(), (table["included"] & (table["review"] != "")).sum()
     people = counted(len(table), "person", "people")
     say(f"Wrote {output}: {people}, {included:,} included, {to_review:,} of those flagged for review.")

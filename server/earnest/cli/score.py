@@ -1,18 +1,22 @@
+from functools import partial
 from pathlib import Path
 
 import click
 
-from earnest.cli.options import TABLE_FILE, table_output_option
-from earnest.cli.results import write_result
-from earnest.screening.files import score_table, scoring_task
+from earnest.cli.options import PATH, TABLE_FILE, table_output_option
+from earnest.cli.results import refuse_overwriting, write_result
+from earnest.screening.files import score_table, scoring_task, step_scoring
+from earnest.study.loading import load_study
 from earnest.tables.reading import read_table
 
 
 @click.command()
 @click.argument("task")
 @click.argument("trials", type=TABLE_FILE)
+@click.option("--study", type=PATH, help="Judge by this study's rules, in which TASK names a step.")
 @table_output_option
-def score(task: str, trials: Path, output: Path) -> None:
+def score(task: str, trials: Path, study: Path | None, output: Path) -> None:
     """Give each person in TRIALS the measures of TASK, and a verdict. TRIALS has a row for each trial."""
-    scorer = scoring_task(task)
-    write_result(*score_table(read_table(trials, ["participant", *scorer.columns()]), scorer), trials, output)
+    refuse_overwriting(output, trials)
+    scorer, rules = step_scoring(load_study(study, keys_only=True), task) if study else (scoring_task(task), None)
+    write_result(score_table(partial(read_table, trials), scorer, rules), output)

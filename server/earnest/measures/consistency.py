@@ -1,15 +1,31 @@
 """Whether a person answers the items of a scale alike. Each scale is a people x items array of keyed answers."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 
-from earnest.measures.arrays import Floats, ratio
+from earnest.measures.arrays import Floats, blocks, correlation, row_means, row_sds
 
 SPLITS = 1000
-_PEOPLE_PER_PASS = 32  # keeps people x scales x splits in the processor's cache
+FEWEST_SCALES = 3
+_PEOPLE_PER_PASS = 32
+Singles = NDArray[np.float32]
+
+
+def alpha(items: Floats, counts: np.ndarray) -> Floats:
+    """Cronbach's alpha in each sample, over the people who answered every item.
+
+    `counts` is people x samples: how often each person is in each.
+    """
+    whole, k = np.isfinite(items).all(1), items.shape[1]
+    values, weights = np.column_stack([items[whole], items[whole].sum(1)]), counts[whole].astype(float)
+    spread = weights.sum(0) * ((values**2).T @ weights) - (values.T @ weights) ** 2
+    total = np.where((spread[-1] > 1e-9) & (k > 1), spread[-1], np.nan)
+    return np.asarray(k / max(k - 1, 1) * (1 - spread[:-1].sum(0) / total))
 
 
 def isd(scales: Sequence[Floats]) -> Floats:
@@ -18,31 +34,52 @@ def isd(scales: Sequence[Floats]) -> Floats:
     It is 0 or more, and high is inconsistent. Missing answers are left out; with fewer than two answers in any scale
     it is undefined, since a sum over fewer scales would look consistent. Marjanovic et al. (2015).
     """
-    total = np.zeros(len(scales[0]))
-    for answers in scales:
-        count = np.isfinite(answers).sum(1)
-        deviations = answers - ratio(np.nansum(answers, 1), count)[:, None]
-        total += np.sqrt(ratio(np.nansum(deviations**2, 1), np.maximum(count - 1, 0)))
+    total: Floats = np.sum([row_sds(answers) for answers in scales], axis=0)
     return total
 
 
-def reliability(scales: Sequence[Floats], seed: int = 0) -> Floats:
+def evenodd(scales: Sequence[Floats]) -> Floats:
+    """Even-odd inconsistency, as in R package careless: correlate the means of each scale's odd and even items across
+    scales, apply the Spearman-Brown correction, floor it at -1, and negate it.
+
+    It runs from -1 to 1, and high is inconsistent. Missing answers are left out. It is undefined unless three scales
+    have an answer in both halves and both sets of means vary. Johnson (2005).
+    """
+    odd, even = (np.array([row_means(answers[:, first::2]) for answers in scales]) for first in (0, 1))
+    # The correction reaches -1 at r = -1/3.
+    r = np.maximum(_correlation_across_scales(odd, even, np.isnan(odd + even), noise=1e-12), -1 / 3)
+    return -2 * r / (1 + r)
+
+
+def reliability(scales: Sequence[Floats]) -> Floats:
     """Resampled personal reliability: split each scale at random into halves, correlate the two half means across
-    scales, and average over 1,000 splits.
+    scales, and average over 1,000 seeded splits.
 
     It runs from -1 to 1, and low is inconsistent. A split counts when three or more scales have an answer in both
     halves and both sets of means vary; with no such split it is undefined. Curran (2016).
     """
-    rng = np.random.default_rng(seed)
-    halves = [_splits(answers.shape[1], rng) for answers in scales]
     result = np.full(len(scales[0]), np.nan)
-    for start in range(0, len(result), _PEOPLE_PER_PASS) if len(scales) >= 3 else ():
-        rows = slice(start, start + _PEOPLE_PER_PASS)
-        first = np.stack([_half_means(answers[rows], half) for answers, half in zip(scales, halves, strict=True)])
-        second = np.stack([_half_means(answers[rows], 1 - half) for answers, half in zip(scales, halves, strict=True)])
-        r = _correlation_across_scales(first, second)
-        result[rows] = ratio(np.nansum(r, 1), np.isfinite(r).sum(1))
+    if len(scales) < FEWEST_SCALES:
+        return result
+    halves = _halves(tuple(answers.shape[1] for answers in scales))
+    # Single precision is twice as fast. Its sums of whole numbers are exact, and lose little once they are centred.
+    centre = row_means(np.hstack(scales)).round()[:, None]
+    given = [np.isfinite(answers).astype(np.float32) for answers in scales]
+    centred = [np.nan_to_num(answers - centre).astype(np.float32) for answers in scales]
+    for rows in blocks(len(result), _PEOPLE_PER_PASS):
+        means = np.empty((2, len(scales), len(result[rows]), SPLITS), np.float32)
+        for at, half in enumerate(halves):
+            _half_means(centred[at][rows], given[at][rows], half, out=means[:, at])
+        some_empty = np.isnan(means.sum())
+        r = _correlation_across_scales(means[0], means[1], np.isnan(means).any(0) if some_empty else None, noise=1e-5)
+        result[rows] = row_means(r.astype(float))
     return result
+
+
+@lru_cache(maxsize=32)
+def _halves(sizes: tuple[int, ...]) -> list[Singles]:
+    rng = np.random.default_rng(0)
+    return [np.ascontiguousarray(_splits(items, rng), np.float32) for items in sizes]
 
 
 def _splits(items: int, rng: np.random.Generator) -> Floats:
@@ -55,22 +92,22 @@ def _splits(items: int, rng: np.random.Generator) -> Floats:
     return chosen
 
 
-def _half_means(answers: Floats, half: Floats) -> Floats:
-    given = np.isfinite(answers)
-    if given.all():
-        return answers @ ratio(half, half.sum(0))
-    return ratio(np.where(given, answers, 0) @ half, given @ half)
+def _half_means(answers: Singles, given: Singles, half: Singles, out: Singles) -> None:
+    first, second = out
+    np.matmul(answers, half, out=first)
+    np.subtract(answers.sum(1, keepdims=True), first, out=second)
+    count = half[:, :1].sum(0) if given.all() else given @ half
+    with np.errstate(divide="ignore", invalid="ignore"):
+        first /= count
+        second /= given.sum(1, keepdims=True) - count
+    if given.sum(1).min(initial=len(half)) <= (len(half) + 1) // 2:
+        out[np.isinf(out)] = np.nan  # An empty half's sum may be a rounding error from 0.
 
 
-def _correlation_across_scales(first: Floats, second: Floats) -> Floats:
-    unpaired = np.isnan(first + second)
-    first[unpaired] = second[unpaired] = 0
-    count = len(first) - unpaired.sum(0)
-
-    def comoment(x: Floats, y: Floats) -> Floats:
-        result: Floats = np.einsum("spk,spk->pk", x, y) - ratio(x.sum(0) * y.sum(0), count)
-        return result
-
-    spread_first, spread_second = comoment(first, first), comoment(second, second)
-    defined = (count >= 3) & (spread_first > 1e-9) & (spread_second > 1e-9)
-    return ratio(comoment(first, second), np.sqrt(np.where(defined, spread_first * spread_second, 0)))
+def _correlation_across_scales(x: Floats, y: Floats, unpaired: np.ndarray | None, noise: float) -> Floats:
+    count = np.array(len(x), x.dtype)
+    if unpaired is not None:
+        x[unpaired] = y[unpaired] = 0
+        count = count - unpaired.sum(0, dtype=x.dtype)
+    xx, yy, xy = (np.einsum("s...,s...->...", *pair) for pair in ((x, x), (y, y), (x, y)))
+    return correlation(count, x.sum(0), y.sum(0), xx, yy, xy, noise)

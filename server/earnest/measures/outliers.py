@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earnest.measures.arrays import Floats, ratio
+from earnest.measures.arrays import Floats, blocks, ratio
 
 FEWEST_PEOPLE = 30
 PEOPLE_PER_ITEM = 3
 _NULL_VARIANCE = 1e-9
+_CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,19 @@ class Mahalanobis:
 
     @classmethod
     def fit(cls, sample: Floats) -> "Mahalanobis | None":
-        used = np.isfinite(sample).sum(0) > 1
-        sample = sample[:, used]
-        sample = sample[np.isfinite(sample).any(1)]
-        people, items = sample.shape
+        given = np.isfinite(sample)
+        used = given.sum(0) > 1
+        kept = np.ix_(given[:, used].any(1), used)
+        centred, given = sample[kept], given[kept]
+        people, items = centred.shape
         if people < FEWEST_PEOPLE:
             return None
-        mean = np.nanmean(sample, 0)
+        mean = centred.sum(0, where=given) / given.sum(0)
         # Missing answers count as the mean, and each item is stretched back to its own variance. Unlike
         # pairwise covariances, this cannot give a negative variance in any direction.
-        centred = np.nan_to_num(sample - mean) * np.sqrt((people - 1) / (np.isfinite(sample).sum(0) - 1))
+        centred -= mean
+        centred[~given] = 0
+        centred *= np.sqrt((people - 1) / (given.sum(0) - 1))
         enough = people >= PEOPLE_PER_ITEM * items
         variances, axes = np.linalg.eigh(centred.T @ centred / (people - 1) if enough else _ledoit_wolf(centred))
         if variances[-1] <= 0:
@@ -54,10 +58,13 @@ class Mahalanobis:
         centred[missing] = 0
         answered = (~missing).sum(1)
         # Filling each gap with its expected value gives exactly the distance on the answered items.
-        for row in np.flatnonzero(missing.any(1) & (answered > 0)):
-            gaps = np.flatnonzero(missing[row])
-            pull = self.precision[gaps]
-            centred[row, gaps] = -np.linalg.solve(pull[:, gaps], pull @ centred[row])
+        for count in np.setdiff1d(missing.sum(1), [0, len(self.mean)]):
+            alike = np.flatnonzero(answered == len(self.mean) - count)
+            for rows in (alike[block] for block in blocks(len(alike), max(1, _CELLS_AT_ONCE // count**2))):
+                gaps = np.nonzero(missing[rows])[1].reshape(-1, count)
+                pull = np.take_along_axis(centred[rows] @ self.precision, gaps, 1)
+                filled = np.linalg.solve(self.precision[gaps[:, :, None], gaps[:, None]], -pull[:, :, None])
+                centred[rows[:, None], gaps] = filled[:, :, 0]
         squared: Floats = ((centred @ self.whitening) ** 2).sum(1)
         return np.sqrt(squared * ratio(len(self.mean), answered))
 

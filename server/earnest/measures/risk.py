@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earnest.measures.arrays import Floats, ratio
+from earnest.measures.arrays import Floats, blocks, evenly_spaced, ratio
 from earnest.measures.outliers import FEWEST_PEOPLE
 from earnest.measures.risk_answers import FEWEST_ANSWERS, AnswerModel, Integers, Items
 from earnest.measures.risk_pace import Pace
@@ -44,7 +44,8 @@ class Risk:
     - Pace: the person's times against the sample's (`Pace`). Someone without times counts as typical.
 
     People with no symptoms are the easiest to predict, which would push everyone with symptoms up the ranking. So the
-    answers' ratio is divided by its usual size among readers with as many symptoms (`Symptoms`).
+    answers' ratio is divided by its usual size among readers with as many symptoms (`Symptoms`). "Not at all"
+    throughout fits a habit as well as it fits good health, so it never counts as worse than the median.
 
     Above 0.75, the reasons are the parts that make up over a third of the sum. Missing answers are left out and the
     rest prorated. Risk is undefined for a person with fewer than 5 answers, and for everyone until 30 people have that
@@ -67,7 +68,7 @@ class Risk:
         rows = np.flatnonzero(np.isfinite(positions).sum(1) >= FEWEST_ANSWERS)
         if len(rows) < FEWEST_PEOPLE:
             return None
-        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_PEOPLE)).round().astype(np.intp)]
+        rows = evenly_spaced(rows, MOST_PEOPLE)
         sample, options = items.pooled(positions[rows])
         model = AnswerModel.fit(sample, options, items)
         answers, _ = model.evidence(sample)
@@ -79,15 +80,13 @@ class Risk:
         parts = np.array([answers / symptoms.usual_evidence(keyed), timing])
         known = parts if pace else np.nan_to_num(parts)
         centre, spread = np.nanmedian(known, 1, keepdims=True), np.nanstd(known, 1, keepdims=True).round(9)
-        ranks = Ranks.fit(np.nan_to_num(ratio(parts - centre, spread)).sum(0))
+        ranks = Ranks.fit(_standardised(parts, centre, spread, symptoms.absent(keyed, items)).sum(0))
         return cls(items, model, symptoms, pace, centre, spread, ranks)
 
     def score(self, positions: Floats, times: Floats | None = None) -> Scores:
         """Each row's result depends on that row and the fit alone."""
         scores = Scores(np.empty(len(positions)), np.empty(len(positions), dtype=object))
-        step = max(1, _CELLS_AT_ONCE // positions.shape[1])
-        for start in range(0, len(positions), step):
-            rows = slice(start, start + step)
+        for rows in blocks(len(positions), max(1, _CELLS_AT_ONCE // positions.shape[1])):
             scores.risk[rows], scores.reasons[rows] = self._score(
                 positions[rows], None if times is None else times[rows]
             )
@@ -96,9 +95,12 @@ class Risk:
     def _score(self, positions: Floats, times: Floats | None) -> Scores:
         positions, options = self.items.pooled(positions)
         answers, favourite = self.model.evidence(positions)
-        answers /= self.symptoms.usual_evidence(_keyed(positions, options, self.items))
+        keyed = _keyed(positions, options, self.items)
+        answers /= self.symptoms.usual_evidence(keyed)
         timing, slowness = _pace_evidence(self.pace, times, len(positions))
-        parts = np.nan_to_num(ratio(np.array([answers, timing]) - self.centre, self.spread))
+        parts = _standardised(
+            np.array([answers, timing]), self.centre, self.spread, self.symptoms.absent(keyed, self.items)
+        )
         risk = self.ranks.of(np.where(np.isnan(answers), np.nan, parts.sum(0)))
         words = np.array(
             [
@@ -158,6 +160,19 @@ class Symptoms:
     def usual_evidence(self, keyed: Floats) -> Floats:
         """Up to a factor that is the same for everyone."""
         return np.exp(self.slope * (self.ranks.of(_weighted_mean(keyed, self.weights)) - 0.5))
+
+    def absent(self, keyed: Floats, items: Items) -> NDArray[np.bool_]:
+        """Whose answers are nearly all the lowest of a symptom scale, without running on through reversed items."""
+        lowest = ratio((keyed[:, self.weights > 0] == 0).sum(1), np.isfinite(keyed).sum(1))
+        backwards = keyed[:, items.reversed]
+        runs_on = ratio((backwards == 1).sum(1), np.isfinite(backwards).sum(1))
+        return (lowest >= FAVOURITE_SHARE) & ~(runs_on >= FAVOURITE_SHARE)
+
+
+def _standardised(parts: Floats, centre: Floats, spread: Floats, well: NDArray[np.bool_]) -> Floats:
+    scores = np.nan_to_num(ratio(parts - centre, spread))
+    scores[0, well] = np.minimum(scores[0, well], 0)
+    return scores
 
 
 def _weighted_mean(keyed: Floats, weights: Floats) -> Floats:

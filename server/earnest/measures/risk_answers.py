@@ -5,8 +5,6 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import gammaln, log_softmax
 
 from earnest.measures.arrays import Floats, ratio
 
@@ -18,6 +16,7 @@ MOST_OPTIONS = 11
 SLIP = 0.02
 PRIOR_SD = 2
 FOLDS = 5
+_MOST_STEPS = 50
 _LEVELS = np.linspace(-5, 5, 101)
 
 
@@ -70,10 +69,11 @@ class Reader:
         level_sd = _spread(levels * answered, count)
         steps = _steps(levels / level_sd)
         log_chance = np.zeros((len(options), len(_LEVELS), options.max()))
-        for item, (seen, size) in enumerate(zip(answered.T, options, strict=True)):
-            counts = np.zeros((len(_LEVELS), size))
-            np.add.at(counts, (steps[seen, item], positions[seen, item].astype(np.intp)), 1)
-            log_chance[item, :, :size] = np.log((1 - SLIP) * _option_chances(counts) + SLIP / size)
+        cells = np.nonzero(answered)[1], steps[answered], positions[answered].astype(np.intp)
+        counts = np.bincount(np.ravel_multi_index(cells, log_chance.shape), minlength=log_chance.size)
+        for size in np.unique(options):
+            chances = _option_chances(counts.reshape(log_chance.shape)[options == size, :, :size].astype(float))
+            log_chance[options == size, :, :size] = np.log((1 - SLIP) * chances + SLIP / size)
         return cls(mean, sd, weights, level_sd, log_chance)
 
     def log_likelihood(self, positions: Floats) -> Floats:
@@ -119,10 +119,13 @@ def habit(positions: Floats, options: Integers) -> tuple[Floats, Floats]:
     the same number of options share a habit.
     """
     log_likelihood, favourite = np.zeros((2, len(positions)))
+    log_factorial = np.log(np.arange(len(options) + options.max()).clip(1)).cumsum()
     for size in np.unique(options):
         alike = positions[:, options == size]
         counts = np.array([(alike == option).sum(1) for option in range(size)])
-        log_likelihood += gammaln(size) - gammaln(size + counts.sum(0)) + gammaln(counts + 1).sum(0)
+        log_likelihood += (
+            log_factorial[size - 1] - log_factorial[size - 1 + counts.sum(0)] + log_factorial[counts].sum(0)
+        )
         favourite += counts.max(0)
     return log_likelihood, ratio(favourite, np.isfinite(positions).sum(1))
 
@@ -158,17 +161,31 @@ def _steps(levels: Floats) -> Integers:
 
 
 def _option_chances(counts: Floats) -> Floats:
-    """One item's fitted chances, from its counts; both are levels x options."""
-    pull = np.outer(_LEVELS, np.arange(counts.shape[1]))
-    people = counts.sum(1, keepdims=True)
+    """Fitted chances from counts, both items x levels x options, by Newton's method for all items at once."""
+    items, levels, size = counts.shape
+    pull = np.outer(_LEVELS, np.arange(size))[:, :, None]
+    design = np.concatenate([pull, np.broadcast_to(np.eye(size), (levels, size, size))], axis=2)
+    flat, people = design.reshape(-1, size + 1), counts.sum(2, keepdims=True)
 
-    def log_chances(terms: Floats) -> Floats:
-        return np.asarray(log_softmax(terms[0] * pull + terms[1:], axis=1))
+    def evaluate(terms: Floats) -> tuple[Floats, Floats]:
+        logs = (terms @ flat.T).reshape(counts.shape)
+        logs -= logs.max(2, keepdims=True)
+        logs -= np.log(np.exp(logs).sum(2, keepdims=True))
+        return np.exp(logs), (terms**2).sum(1) / PRIOR_SD**2 / 2 - (counts * logs).sum((1, 2))
 
-    def cost(terms: Floats) -> tuple[float, Floats]:
-        logs = log_chances(terms)
-        excess = people * np.exp(logs) - counts
-        prior = terms / PRIOR_SD**2
-        return terms @ prior / 2 - (counts * logs).sum(), np.append((excess * pull).sum(), excess.sum(0)) + prior
-
-    return np.exp(log_chances(minimize(cost, np.zeros(counts.shape[1] + 1), jac=True, method="L-BFGS-B").x))
+    terms = np.zeros((items, size + 1))
+    chances, cost = evaluate(terms)
+    for _ in range(_MOST_STEPS):
+        expected, means = (
+            (people * chances).reshape(items, -1),
+            np.einsum("ilo,lot->ilt", chances, design, optimize=True),
+        )
+        slope = (expected - counts.reshape(items, -1)) @ flat + terms / PRIOR_SD**2
+        bend = (flat.T * expected[:, None]) @ flat - (people * means).mT @ means + np.eye(size + 1) / PRIOR_SD**2
+        step = np.linalg.solve(bend, slope[:, :, None])[:, :, 0]
+        if np.abs(step).max() < 1e-8:
+            break
+        while (overshot := (found := evaluate(terms - step))[1] > cost + 1e-6).any():
+            step[overshot] /= 2
+        terms, (chances, cost) = terms - step, found
+    return chances

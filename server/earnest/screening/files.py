@@ -1,37 +1,96 @@
 """Screening and scoring tables from anywhere, by the same functions as a live study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from earnest.columns import Columns
-from earnest.errors import UserError
-from earnest.measures.arrays import Floats
-from earnest.screening import decisions
+from earnest.errors import UserError, suggestion
+from earnest.measures.arrays import Floats, one_thread
+from earnest.screening import decisions, item_patterns, unscored, with_study, without_study
+from earnest.screening.key import TIMER, Key
 from earnest.screening.questionnaires import follow_ups, own_measures
+from earnest.screening.tools import HEADER_NAMES, read_sheet
+from earnest.screening.tools.sheet import TOTAL, Sheet, listed
 from earnest.store.participants import COMPLETE
 from earnest.study import catalogue
-from earnest.study.model import Study
-from earnest.study.questionnaire import Item, Questionnaire
+from earnest.study.model import Study, rules_in_force
+from earnest.study.questionnaire import Questionnaire
+from earnest.study.rules import Rule
+from earnest.study.section import mistakes
+from earnest.study.settings import Screening
 from earnest.tables.table import Table
 from earnest.task import AnyTask, task_type
 
+Reader = Callable[[Collection[str]], Table]
+"""Reads the table, given names that point out its header row."""
 
-def response_names(study: Study) -> list[str]:
-    return ["participant", *(name for found in study.questionnaires() for name in found.response_columns())]
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `earnest screen`."""
+
+    study: Study | None = None
+    items: Sequence[str] = ()
+    id: str | None = None
+    options: Sequence[str] = ()
+    reversed: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    counted_from: int | None = None
+    synonyms_above: float | None = None
+    antonyms_below: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.study and not self.items:
+            raise UserError("Give --study, a folder with the scoring keys, or --items, a pattern such as 'gad7_*'.")
+        if self.study and (self.options or self.reversed):
+            raise UserError(
+                "The study's keys give the options and the reversed items. Leave out --options and --reversed."
+            )
+        if not self.study and self.counted_from is not None:
+            raise UserError("--counted-from turns positions into a study's values, so it needs --study.")
+
+    def settings(self) -> Screening:
+        own = {name: value for name in Screening.model_fields if (value := getattr(self, name)) is not None}
+        try:
+            return Screening(**(dict(self.study.settings.screening) if self.study else {}) | own)
+        except ValidationError as error:
+            (name, *_), problem = next(mistakes(Screening, error))
+            raise UserError(f"--{str(name).replace('_', '-')}: {problem}") from None
 
 
-def screen_table(table: Table, study: Study) -> tuple[pd.DataFrame, Columns]:
-    questionnaires = study.questionnaires()
-    if not questionnaires:
-        raise UserError(f"The study '{study.name}' has no questionnaire, so there is nothing to screen.")
-    responses = read_responses(table, questionnaires)
-    status = pd.Series(_statuses(table), responses.index, dtype="str")
-    measures = own_measures(responses, _given(table, study), status == COMPLETE)
-    verdicts = decisions.screen([study], responses, measures, status)
-    scores = {name: column for found in questionnaires for name, column in found.score_columns().items()}
-    return _result(verdicts, {**scores, **catalogue.QUESTIONNAIRE_INDICES})
+@dataclass
+class Result:
+    table: pd.DataFrame
+    columns: Columns
+    flags: list[decisions.Flag]
+    rules: Sequence[Rule]
+    status: "pd.Series[str]"
+    notes: list[str] = field(default_factory=list)
+    responses: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The answers as they were read, shaped like responses.csv."""
+
+
+def response_names(study: Study | None) -> list[str]:
+    """What points out the header row."""
+    questionnaires = study.questionnaires() if study else []
+    return [*HEADER_NAMES, *(name for found in questionnaires for name in found.response_columns())]
+
+
+@one_thread()
+def screen_table(read: Reader, request: Request) -> Result:
+    key, responses, given, status, notes = _read(read, request)
+    measures = own_measures(responses, given, status == COMPLETE)
+    if TIMER + TOTAL in responses:
+        items = sum(len(found.questions) for found in key.questionnaires)
+        measures["seconds_per_item"] = responses[TIMER + TOTAL] / items
+    verdicts = decisions.screen(key, responses, measures, status)
+    scores = {name: column for found in key.questionnaires for name, column in found.score_columns().items()}
+    result = _result(verdicts, {**scores, **catalogue.QUESTIONNAIRE_INDICES}, key.rules, status)
+    return replace(result, notes=notes, responses=responses)
 
 
 def scoring_task(name: str) -> AnyTask:
@@ -46,74 +105,84 @@ def read_trials(table: Table, task: AnyTask) -> pd.DataFrame:
     trials = table.typed({**catalogue.PARTICIPANT, **task.columns()})
     table.text("participant", required=True)
     key = ["participant", *(name for name in task.trial_key if name in trials)]
-    if task.trial_key[-1] in trials:
-        _refuse_repeats(table, trials[key], "this person's trial appears twice. Keep one row for each trial.")
+    if task.trial_key[-1] in trials and (repeated := trials.duplicated(key)).any():
+        table.refuse(int(repeated.argmax()), key[-1], "this person's trial appears twice. Keep one row for each trial.")
     return trials
 
 
-def score_table(table: Table, task: AnyTask) -> tuple[pd.DataFrame, Columns]:
-    measures = task.measure(read_trials(table, task))
-    return _result(decisions.decide(measures, pd.Series(COMPLETE, measures.index), task.rules()), task.measures())
+def score_table(read: Reader, task: AnyTask, rules: Sequence[Rule] | None = None) -> Result:
+    """By the task's default rules, unless others are given. An export's table also tells who did not finish."""
+    table, rules = read(["participant", *task.columns()]), task.rules() if rules is None else rules
+    trials = read_trials(table, task)
+    exported = all(name in table for name in catalogue.PROGRESS)
+    trials = trials.join(table.typed(catalogue.PROGRESS)) if exported else trials
+    measures = task.measure(trials).reindex(columns=list(task.measures()))
+    status, done = pd.Series(COMPLETE, measures.index), np.ones(len(measures), bool)
+    if exported:
+        people = trials.drop_duplicates("participant").set_index("participant").loc[measures.index]
+        status, done = people["participant_status"], (people["step_finished"] == 1).to_numpy()
+    given, judged = dict.fromkeys(task.measures(), done), measures[done].reindex(measures.index)
+    verdicts = decisions.decide(judged, status, rules, given, [(given, True, unscored.TOO_FEW_TRIALS)])
+    verdicts.table[measures.columns] = measures
+    return _result(verdicts, task.measures(), rules, status)
 
 
-def read_responses(table: Table, questionnaires: Sequence[Questionnaire]) -> pd.DataFrame:
-    items = [item for found in questionnaires for item in (*found.items, *found.checks)]
-    table.require(["participant", *(name for item in items for name in item.answer_columns)])
-    people = table.text("participant", required=True)
-    _refuse_repeats(table, people.to_frame("participant"), "this person appears twice. Keep one row for each person.")
-    columns = {name: _answers(table, name, item) for item in items for name in item.answer_columns}
-    others = [name for found in questionnaires for name in found.response_columns() if name not in columns]
-    columns |= {name: table.numbers(name) for name in others if name in table}
-    responses = pd.DataFrame(columns, pd.Index(people, name="participant"))
-    for found in questionnaires:
+def step_scoring(study: Study, name: str) -> tuple[AnyTask, list[Rule]]:
+    """A step's kind of task, and the study's rules on its measures."""
+    if (step := (steps := {step.name: step for step in study.steps()}).get(name)) is None:
+        raise UserError(f"The study '{study.name}' has no step '{name}'. {suggestion(name, steps)}")
+    rules = (rule for rule in rules_in_force([study]) if rule.measure in step.task_columns())
+    return scoring_task(step.kind), [
+        rule.model_copy(update={"measure": rule.measure[len(name) + 1 :]}) for rule in rules
+    ]
+
+
+def _read(
+    read: Reader, request: Request
+) -> tuple[Key, pd.DataFrame, list[tuple[Questionnaire, ...]], "pd.Series[str]", list[str]]:
+    """The file's cells, which can be large, are let go on return."""
+    study, settings = request.study, request.settings()
+    expected = [*response_names(study), *item_patterns.header_names(request.items), *filter(None, [request.id])]
+    sheet = read_sheet(read(expected), request.id)
+    sheet.table.missing = request.missing
+    if study:
+        answers = with_study.read_answers(sheet, study, request.items, request.counted_from)
+        key, given = replace(Key.of([study]), settings=settings), with_study.given(sheet.table, study)
+    else:
+        found, answers = without_study.read_items(sheet, request.items, request.options, request.reversed)
+        key, given = Key(found, catalogue.DEFAULT_RULES, settings, inferred=True), [tuple(found)] * len(sheet.table)
+    status = sheet.statuses(list(answers))
+    people = pd.Index(sheet.people(status == COMPLETE), name="participant")
+    if len(others := status[status != COMPLETE].value_counts()):
+        counts = listed(
+            [f"{count:,} {kind.replace('_', ' ') or 'blank'}" for kind, count in zip(others.index, others, strict=True)]
+        )
+        sheet.notes.append(f"Not included, and no part of the sample that people are compared with: {counts}.")
+    return key, _responses(sheet, key, answers, people), given, status.set_axis(people), sheet.notes
+
+
+def _responses(sheet: Sheet, key: Key, columns: dict[str, Floats], people: pd.Index) -> pd.DataFrame:
+    table = sheet.table
+    for found in key.questionnaires:
+        others = (
+            [f"{found.name}_seconds", *(f"{name}_ms" for name in found.questions)]
+            if key.inferred
+            else found.response_columns()
+        )
+        columns |= {name: table.numbers(name) for name in others if name not in columns and name in table}
+    if not any(name.endswith(("_ms", "_seconds")) for name in columns) and (timers := sheet.timers()):
+        sheet.notes.append("No time is named after a questionnaire or an item, so speed is judged on the whole survey.")
+        timers.setdefault(TOTAL, np.sum(list(timers.values()), axis=0))
+        columns |= {TIMER + name: seconds for name, seconds in timers.items()}
+    responses = pd.DataFrame(columns, people)
+    for found in key.questionnaires:
         for item, (_, ruled_out) in follow_ups(responses, found).items():
             if item.otherwise is not None and item.column in responses:
                 responses[item.column] = responses[item.column].mask(ruled_out, item.otherwise)
     return responses
 
 
-def _answers(table: Table, name: str, item: Item) -> Floats:
-    if item.kind == "multiple":
-        return table.numbers(name, codes=(0, 1), labels={"true": 1, "false": 0})
-    unasked = [] if item.otherwise is None else [item.otherwise]
-    declined = {"Prefer not to say": np.nan} if item.prefer_not else {}
-    if not item.numeric:
-        labels = declined | {label: item.values[at] for label, at in item.positions.items()}
-        return table.numbers(name, codes=dict.fromkeys([*item.values, *unasked]), labels=labels)
-    numbers, (lowest, highest) = table.numbers(name, labels=declined), item.values
-    if (outside := ((numbers < lowest) | (numbers > highest)) & ~np.isin(numbers, unasked)).any():
-        problem = f"{numbers[outside][0]:g} is not from {lowest:g} to {highest:g}. Correct it or empty the cell."
-        table.refuse(int(outside.argmax()), name, problem)
-    return numbers
-
-
-def _statuses(table: Table) -> list[str]:
-    if "status" not in table:
-        return [COMPLETE] * len(table)
-    statuses = table.text("status").str.lower()
-    known = statuses.isin(list(catalogue.STATUSES))
-    if not (statuses == COMPLETE).any() and not known.all():
-        problem = f"no row has the status '{COMPLETE}', which marks the finishers. Recode this column, or remove it."
-        table.refuse(int(known.argmin()), "status", problem)
-    return statuses.tolist()
-
-
-def _given(table: Table, study: Study) -> list[tuple[Questionnaire, ...]]:
-    by_condition = {name: tuple(study.questionnaires(name)) for name in study.steps_by_condition}
-    if len(set(by_condition.values())) == 1:
-        return [tuple(study.questionnaires())] * len(table)
-    table.require(["condition"])
-    conditions = table.text("condition", required=True)
-    if not (known := conditions.isin(list(by_condition))).all():
-        table.refuse(int(known.argmin()), "condition", f"the study's conditions are {', '.join(by_condition)}.")
-    return [by_condition[condition] for condition in conditions]
-
-
-def _refuse_repeats(table: Table, key: pd.DataFrame, problem: str) -> None:
-    if (repeated := key.duplicated()).any():
-        table.refuse(int(repeated.argmax()), str(key.columns[-1]), problem)
-
-
-def _result(verdicts: decisions.Verdicts, measures: Columns) -> tuple[pd.DataFrame, Columns]:
+def _result(verdicts: decisions.Verdicts, measures: Columns, rules: Sequence[Rule], status: "pd.Series[str]") -> Result:
     columns = {**catalogue.PARTICIPANT, **measures, **catalogue.DECISIONS}
-    return verdicts.table.rename_axis("participant").reset_index().reindex(columns=list(columns)), columns
+    table = verdicts.table.rename_axis("participant").reset_index().reindex(columns=list(columns))
+    return Result(table, columns, verdicts.flags, [rule for rule in rules if rule.measure in measures], status)

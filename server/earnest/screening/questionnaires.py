@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from earnest.measures import consistency
-from earnest.measures.arrays import Floats, ratio
+from earnest.measures import consistency, patterns, speed
+from earnest.measures.arrays import Floats, blocks, one_thread, ratio, row_means
 from earnest.study.questionnaire import Item, Questionnaire, Scale
 
 Mask = NDArray[np.bool_]
+PEOPLE_AT_ONCE = 4000
+SLIDER_STEPS = 100
 
 
+@one_thread()
 def own_measures(
     responses: pd.DataFrame, given: Sequence[tuple[Questionnaire, ...]], finished: pd.Series
 ) -> pd.DataFrame:
@@ -22,9 +25,10 @@ def own_measures(
     for row, questionnaires in enumerate(given):
         groups[questionnaires].append(row)
     parts = [
-        _measure(responses.iloc[rows], questionnaires, finished.to_numpy()[rows])
+        _measure(responses.iloc[rows[block]], questionnaires, finished.to_numpy()[rows[block]])
         for questionnaires, rows in groups.items()
         if questionnaires
+        for block in blocks(len(rows), PEOPLE_AT_ONCE)
     ]
     return pd.concat(parts).reindex(responses.index) if parts else pd.DataFrame(index=responses.index)
 
@@ -38,6 +42,24 @@ def keyed(responses: pd.DataFrame, items: Sequence[Item]) -> Floats:
     answers = values(responses, (item.column for item in items))
     ends = np.array([min(item.values) + max(item.values) for item in items])
     return np.where([item.reversed for item in items], ends - answers, answers)
+
+
+def n_positions(item: Item) -> int:
+    if item.numeric:
+        return min(round((item.values[1] - item.values[0]) / item.step), SLIDER_STEPS) + 1
+    return len(set(item.values))
+
+
+def positions(answers: Floats, items: Sequence[Item]) -> Floats:
+    """Each answer's option, from 0 as shown. Options of one value cannot be told apart, so they count as one."""
+    found = np.full(answers.shape, np.nan, order="F")
+    for given, place, item in zip(answers.T, found.T, items, strict=True):
+        if item.numeric:
+            place[:] = np.interp(given, item.values, (0, n_positions(item) - 1)).round()
+        else:
+            for at, value in enumerate(dict.fromkeys(item.values)):
+                place[given == value] = at
+    return found
 
 
 def follow_ups(responses: pd.DataFrame, questionnaire: Questionnaire) -> dict[Item, tuple[Mask, Mask]]:
@@ -73,12 +95,44 @@ def _measure(responses: pd.DataFrame, questionnaires: Sequence[Questionnaire], f
     if scales := [keyed(responses, scale.items) for found in questionnaires for scale in found.distinct_scales()]:
         measures["isd"] = consistency.isd(scales)
         measures["reliability"] = consistency.reliability(scales)
+        measures["evenodd"] = consistency.evenodd(scales)
+    measures |= _patterns(responses, [found for found in questionnaires if found.ordered_items])
     pages = [page for found in questionnaires for page in _page_times(responses, found)]
     if pages:
         seconds, items = np.array(pages).transpose(1, 0, 2)
-        measures["reading_time"] = ratio(seconds, items).sum(0)
+        measures["reading_time"] = speed.reading_time(seconds, items)
         measures["seconds_per_item"] = ratio(seconds.sum(0), items.sum(0))
     return pd.DataFrame(measures, responses.index)
+
+
+def _patterns(responses: pd.DataFrame, questionnaires: Sequence[Questionnaire]) -> dict[str, Floats]:
+    if not questionnaires:
+        return {}
+    answers, places, pages = zip(*(_as_shown(responses, found) for found in questionnaires), strict=True)
+    first_pages = np.cumsum([0, *(found.n_pages for found in questionnaires)])
+    source = np.repeat(range(len(answers)), [part.shape[1] for part in answers])
+    given, chosen = np.hstack(answers), np.hstack(places)
+    return {
+        "longstring": patterns.longstring(given),
+        "avgstring": patterns.avgstring(given),
+        "irv": patterns.irv(given),
+        "straightlining": patterns.straightlining(chosen, np.hstack(pages) + first_pages[source]),
+        "zigzag": patterns.zigzag(chosen, source),
+    }
+
+
+def _as_shown(responses: pd.DataFrame, questionnaire: Questionnaire) -> list[np.ndarray]:
+    """The answers, their positions and their pages from 0, in each person's own order."""
+    items = questionnaire.ordered_items
+    answers = values(responses, (item.column for item in items))
+    usual = {item: at for at, page in enumerate(questionnaire.pages()) for block in page for item in block}
+    pages = np.broadcast_to([usual[item] for item in items], answers.shape)
+    if not questionnaire.shuffled:
+        return [answers, positions(answers, items), pages]
+    page, place = (values(responses, (f"{item.column}_{part}" for item in items)) for part in ("page", "position"))
+    pages = np.where(np.isnan(page), pages, page - 1).clip(0, questionnaire.n_pages - 1).astype(np.intp)
+    order = np.lexsort((place, pages))
+    return [np.take_along_axis(table, order, 1) for table in (answers, positions(answers, items), pages)]
 
 
 def _score(responses: pd.DataFrame, scale: Scale) -> Floats:
@@ -109,5 +163,5 @@ def _page_times(responses: pd.DataFrame, questionnaire: Questionnaire) -> list[t
         return [(values(responses, [f"{name}_seconds"])[:, 0], count)]
     if any(f"{item.column}_ms" in responses for item in items):
         times = values(responses, (f"{item.column}_ms" for item in items))
-        return [(ratio(np.nansum(times, 1), np.isfinite(times).sum(1)) * count / 1000, count)]
+        return [(row_means(times) * count / 1000, count)]
     return []

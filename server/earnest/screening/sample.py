@@ -1,42 +1,81 @@
 """The indices that compare a person with the finishers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from earnest.measures.arrays import ratio
+from earnest.measures import speed
+from earnest.measures.arrays import blocks, evenly_spaced, one_thread
 from earnest.measures.outliers import Mahalanobis
+from earnest.measures.pairs import Pairs, item_correlations
+from earnest.measures.risk import MOST_PEOPLE, Risk
+from earnest.measures.risk_answers import FEWEST_ANSWERS, NO_SCALE
+from earnest.measures.side_bias import SideBias
 from earnest.screening.copies import Copies
-from earnest.screening.questionnaires import values
-from earnest.study.model import Study
-
-FEWEST_FOR_MEDIAN = 10
+from earnest.screening.key import Key
+from earnest.screening.questionnaires import PEOPLE_AT_ONCE, positions, values
 
 
 @dataclass(frozen=True)
 class Sample:
     """What is learnt from the finishers. Measuring one more person against it takes no other person's data."""
 
-    items: list[str]
+    key: Key
     outliers: Mahalanobis | None
+    pairs: dict[str, Pairs]
+    side_bias: SideBias | None
+    risk: Risk | None
+    times: list[str]
     median_pace: float
     copies: Copies
 
     @classmethod
-    def fit(cls, versions: Sequence[Study], responses: pd.DataFrame, measures: pd.DataFrame) -> "Sample":
-        scales = (scale for study in versions for found in study.questionnaires() for scale in found.scales)
-        items = list(dict.fromkeys(item.column for scale in scales for item in scale.items))
-        pace = values(measures, ["seconds_per_item"])
-        pace = pace[np.isfinite(pace)]
-        median = float(np.median(pace)) if len(pace) >= FEWEST_FOR_MEDIAN else np.nan
-        return cls(items, Mahalanobis.fit(values(responses, items)), median, Copies(responses))
+    @one_thread()
+    def fit(cls, key: Key, responses: pd.DataFrame, measures: pd.DataFrame) -> "Sample":
+        outliers = Mahalanobis.fit(values(responses, key.scored))
+        answers = values(responses, (item.column for item in key.ordered))
+        r = item_correlations(answers).round(12)
+        synonyms, antonyms = Pairs.where(r > key.settings.synonyms_above), Pairs.where(r < key.settings.antonyms_below)
+        some = responses.iloc[evenly_spaced(np.flatnonzero(np.isfinite(answers).sum(1) >= FEWEST_ANSWERS), MOST_PEOPLE)]
+        chosen, items, times = _positions(key, some), key.model_items, key.time_columns(responses)
+        trusted = replace(items, scale=np.full_like(items.scale, NO_SCALE)) if key.inferred else items
+        return cls(
+            key,
+            outliers,
+            {"psychsyn": synonyms, "psychant": antonyms},
+            SideBias.fit(chosen, items),
+            Risk.fit(chosen, trusted, values(some, times) if times else None),
+            times,
+            speed.typical_time(values(measures, ["seconds_per_item"])),
+            Copies(responses),
+        )
 
+    @one_thread()
     def compare(self, responses: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
         """The measures, with this sample's indices added."""
+        measures = measures.assign(**self.copies.measures(responses))
+        if not self.key.questionnaires:
+            return measures
+        indices = pd.concat([self._indices(responses.iloc[rows]) for rows in blocks(len(responses), PEOPLE_AT_ONCE)])
         return measures.assign(
-            mahalanobis=self.outliers.distance(values(responses, self.items)) if self.outliers else np.nan,
-            speed_factor=ratio(self.median_pace, values(measures, ["seconds_per_item"])[:, 0]),
-            **self.copies.measures(responses),
+            **{str(name): column.array for name, column in indices.items()},
+            speed_factor=speed.speed_factor(values(measures, ["seconds_per_item"])[:, 0], self.median_pace),
         )
+
+    def _indices(self, responses: pd.DataFrame) -> pd.DataFrame:
+        found: dict[str, object] = {"mahalanobis": np.nan, "side_bias": np.nan, "risk": np.nan, "risk_reasons": ""}
+        answers, chosen = values(responses, (item.column for item in self.key.ordered)), _positions(self.key, responses)
+        for name, pairs in self.pairs.items():
+            found[name], found[f"{name}_pairs"] = pairs.agreement(answers)
+        if self.outliers:
+            found["mahalanobis"] = self.outliers.distance(values(responses, self.key.scored))
+        if self.side_bias:
+            found["side_bias"] = self.side_bias.intercepts(chosen)
+        if self.risk:
+            found["risk"], found["risk_reasons"] = self.risk.score(chosen, values(responses, self.times))
+        return pd.DataFrame(found)
+
+
+def _positions(key: Key, responses: pd.DataFrame) -> np.ndarray:
+    return positions(values(responses, (item.column for item in key.modelled)), key.modelled)

@@ -9,7 +9,11 @@ from earnest.study.model import Study
 
 # Prolific's hourly minimum and its recommendation, in minor units.
 HOURLY_PAY = {"GBP": (600, 900), "USD": (800, 1200)}
-SYMPTOM_SENSITIVE = {"mahalanobis", "isd"}
+MISTAKEN_FOR_CARELESS = {
+    **dict.fromkeys(("mahalanobis", "isd"), "have symptoms"),
+    **dict.fromkeys(("longstring", "avgstring", "irv", "straightlining"), "have no symptoms"),
+    "risk": "come top of a careful sample",
+}
 
 
 def advice(study: Study) -> Iterator[str]:
@@ -18,13 +22,13 @@ def advice(study: Study) -> Iterator[str]:
     if "example.org" in (study.settings.contact or ""):
         yield "The contact is still the example address. Put yours in study.toml, and your own text in consent.md."
     for rule in study.settings.rules:
-        if rule.action == "exclude" and rule.measure in SYMPTOM_SENSITIVE:
-            yield f"Excluding on {rule.measure} also removes honest people who have symptoms. Consider 'review'."
+        if rule.action == "exclude" and (who := MISTAKEN_FOR_CARELESS.get(rule.measure)):
+            yield f"Excluding on {rule.measure} also removes honest people who {who}. Consider 'review'."
 
 
 def _on_checks(study: Study) -> Iterator[str]:
     checks = [check for questionnaire in study.questionnaires() for check in questionnaire.checks]
-    if study.questionnaires() and len(checks) < 3:
+    if any(questionnaire.scales for questionnaire in study.questionnaires()) and len(checks) < 3:
         yield (
             f"The questionnaires hold {len(checks)} attention check{'' if len(checks) == 1 else 's'}. "
             "A random answer often passes one by luck, so use three or more, spread over the study."

@@ -94,7 +94,9 @@ class Item:
             coding = "; ".join([f"{self.values[0]:g} to {self.values[1]:g}", *self.options])
         else:
             coding = ", ".join(f"{value:g} = {option}" for option, value in zip(self.options, self.values, strict=True))
-        return {self.column: Column(f"{about} ({coding}){notes}")}
+        options = [] if self.numeric else list(zip(self.values, self.options, strict=True))
+        labels = {value: " or ".join(option for same, option in options if same == value) for value, _ in options}
+        return {self.column: Column(f"{about} ({coding}){notes}", labels=labels)}
 
 
 Block = tuple[Item, ...]
@@ -181,6 +183,15 @@ class Questionnaire:
             if item.kind == "rating" and not item.after:
                 groups[item.options].append(item)
         return [group for group in groups.values() if len(group) > 1]
+
+    @cached_property
+    def ordered_items(self) -> list[Item]:
+        """What everyone is asked with answers that have an order. A choice has one only if a scale sums it."""
+        summed = {item for scale in self.scales for item in scale.items}
+        asked = (item for item in self.items if not item.after)
+        return [
+            item for item in asked if item.kind in ("rating", "slider") or (item.kind == "choice" and item in summed)
+        ]
 
     def distinct_scales(self) -> list[Scale]:
         """The narrowest scales that share no item: a total would count its subscales twice in an index.

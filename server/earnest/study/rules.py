@@ -1,6 +1,7 @@
 """A screening rule: a measure, a threshold and an action."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,7 +16,9 @@ class Rule(Section):
         "review", description="`exclude` from the clean data, ask for `review`, or `ignore` a default rule."
     )
     reason: Text | None = Field(
-        None, description="A sentence that the participant could be shown; `{value}` and `{threshold}` are filled in."
+        None,
+        description="A sentence that the participant could be shown; `{value}` and `{threshold}` are filled in, "
+        "and for `risk`, `{reasons}`.",
     )
 
     @model_validator(mode="after")
@@ -32,6 +35,21 @@ class Rule(Section):
     def test(self) -> str:
         return f"{'below' if self.above is None else 'above'} {self.threshold:g}"
 
-    def sentence(self, value: float) -> str:
+    def met_by(self, value: Any) -> Any:
+        """Of one number, or of each in a Series."""
+        value = round(value, 9)  # so that 0.1 + 0.2 is not above 0.3
+        return value > self.above if self.above is not None else value < self.threshold
+
+    def sentence(self, value: float, reasons: str = "") -> str:
         reason = self.reason or f"{self.measure} was {{value}}, which is {self.test}."
+        reason = reason.replace("{reasons}", reasons or "no one reason stands out")
         return reason.replace("{value}", f"{round(value, 2):g}").replace("{threshold}", f"{self.threshold:g}")
+
+
+def alike(some: Sequence[Rule], others: Sequence[Rule]) -> bool:
+    """Whether two sets of rules on one measure do the same, whatever their wording."""
+    return {(r.above, r.below, r.action) for r in some} == {(r.above, r.below, r.action) for r in others}
+
+
+def described(rules: Sequence[Rule]) -> str:
+    return " and ".join(f"{rule.action} if {rule.test}" for rule in rules) or "no rule"

@@ -20,6 +20,7 @@ _SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 20
 _BLOCK_BYTES = 16 << 20
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_GORILLAS_LAST_LINE = re.compile(r'(?<=[\r\n])"?END OF FILE[",;\s]*\Z')
 
 csv.field_size_limit(_BLOCK_BYTES)
 
@@ -28,6 +29,8 @@ def read_text(name: str, text: str, expected: Collection[str]) -> Table:
     separators = [each for each in _SEPARATORS if each in text] or [","]
     if declared := re.match(r'"?sep=([,;\t|])"?[,;\t]*(\r\n?|\n)', text, re.IGNORECASE):
         separators, text = [declared[1]], text[declared.end() :]
+    if last := _GORILLAS_LAST_LINE.search(text, max(0, len(text) - 1000)):
+        text = text[: last.start()]
     sample = text[:_SAMPLE_CHARACTERS]
     tops = {each: list(islice(_split(io.StringIO(sample, newline=""), each), ROWS_SEARCHED)) for each in separators}
     headers = {each: find_header(top, expected) for each, top in tops.items()}

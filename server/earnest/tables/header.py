@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 from statistics import median
 from typing import NamedTuple
 
@@ -22,20 +23,33 @@ def normalise(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 
+def matches(pattern: str, spelling: str) -> bool:
+    """Whether a column's name fits a glob, such as `gad7_*`, in the file's spelling or in ours."""
+    pattern = pattern.strip().lower()
+    return fnmatchcase(spelling.strip().lower(), pattern) or fnmatchcase(
+        normalise(spelling), re.sub("[ .]+", "_", pattern)
+    )
+
+
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Header:
-    """The first row with the most expected names. A title is told from a header by its few cells."""
-    spellings = {_without_word_breaks(name): name for name in map(normalise, expected)}
+    """The first row with the most expected names or globs. A title is told from a header by its few cells."""
+    globs = [name for name in expected if set(name) & set("*[")]
+    spellings = {
+        _without_word_breaks(name): name for name in (normalise(name) for name in expected if name not in globs)
+    }
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = median([count for count in filled if count] or [0])
     best = Header(0, 0, [])
     best_rank = (0, False)
     for position, row in enumerate(rows):
         # Most cells are numbers, which need no closer look.
-        words = {_without_word_breaks(normalise(cell)) for cell in set(row) if not cell.isdigit()}
-        matches = len(words & spellings.keys())
-        if (rank := (matches, filled[position] > usual / 2)) > best_rank:
+        words = {cell: _without_word_breaks(normalise(cell)) for cell in set(row) if any(map(str.isalpha, cell))}
+        found = {
+            word for cell, word in words.items() if word in spellings or any(matches(glob, cell) for glob in globs)
+        }
+        if (rank := (len(found), filled[position] > usual / 2)) > best_rank:
             names = [spellings.get(_without_word_breaks(name), name) for name in map(normalise, row)]
-            best, best_rank = Header(matches, position, names, list(zip(names, row, strict=True))), rank
+            best, best_rank = Header(len(found), position, names, list(zip(names, row, strict=True))), rank
     return best
 
 

@@ -1,5 +1,6 @@
 """A table as it was typed, converted one column at a time, with errors that name the place."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NoReturn, Self
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from earnest.columns import Column, Columns
 from earnest.errors import UserError, suggestion
 from earnest.tables import formulas, numerals
-from earnest.tables.header import normalise
+from earnest.tables.header import find_header, normalise
 from earnest.tables.numerals import Floats
 
 _FLAG_WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
@@ -38,17 +39,89 @@ class Table:
         self.names = list(self._places)
         self.spellings: dict[str, str] = {}
         """How the file itself writes each name."""
+        self.missing: Collection[str] = ()
+        """The user's own marks for a missing answer, such as -99."""
+        self._sources: dict[str, NDArray[np.intp]] = {}
+        self._faults: dict[str, tuple[int, str]] = {}
 
     @classmethod
-    def from_frame(cls, df: pd.DataFrame, name: str = "the table") -> Self:
+    def from_frame(cls, df: pd.DataFrame, name: str = "the table", expected: Collection[str] = ()) -> Self:
         """Errors count its rows from 1."""
         columns = [
             pa.array(values, from_pandas=True).cast(pa.float64())
             if pd.api.types.is_float_dtype(values)
-            else pa.array(values if pd.api.types.is_integer_dtype(values) else values.astype("str")).cast(pa.string())
+            else pa.array(values if pd.api.types.is_integer_dtype(values) else _as_text(values)).cast(pa.string())
             for _, values in df.items()
         ]
-        return cls(name, pa.table(columns, names=list(map(str, df.columns))), np.arange(1, len(df) + 1))
+        names = list(map(str, df.columns))
+        header = find_header([names], expected)
+        table = cls(name, pa.table(columns, names=header.names or names), np.arange(1, len(df) + 1))
+        table.spellings = dict(header.spelled)
+        return table
+
+    def rows(self, kept: NDArray[np.bool_]) -> "Table":
+        table = Table(self.name, self._cells.filter(kept), self._row_numbers[kept], self._separator)
+        table.spellings = self.spellings
+        return table
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """Messages go on using the file's own names."""
+        new = {normalise(old): normalise(name) for old, name in names.items()}
+        cells = self._cells.rename_columns([new.get(old, old) for old in map(normalise, self._cells.column_names)])
+        table = Table(self.name, cells, self._row_numbers, self._separator)
+        table.spellings = self.spellings | {name: self.spelling(old) for old, name in new.items()}
+        table.missing = self.missing
+        table._sources = {new.get(old, old): rows for old, rows in self._sources.items()}
+        table._faults = {new.get(old, old): fault for old, fault in self._faults.items()}
+        return table
+
+    def widened(self, person: str, kept: Iterable[str], cells: pd.DataFrame) -> "Table":
+        """A row for each person, with the `kept` columns of their first row.
+
+        `cells` holds the `row` of each answer in this table, the `name` of its column in the new one, and its `text`.
+        """
+        who, people = pd.factorize(self.text(person, required=True))
+        first = np.unique(who, return_index=True)[1]
+        columns = {name: self._column(name).take(first) for name in dict.fromkeys([person, *kept]) if name in self}
+        spellings, sources, faults = {name: self.spelling(name) for name in columns}, {}, {}
+        normal = cells["name"].map({name: normalise(name) for name in cells["name"].unique()})
+        for name, own in cells[~normal.isin(["", *columns])].groupby(normal, sort=False):
+            rows, name = own["row"].to_numpy(), str(name)
+            place = np.full(len(people), -1)
+            place[who[rows]] = np.arange(len(rows))
+            columns[name] = pa.array(own["text"].to_numpy(object), pa.string()).take(pa.array(place, mask=place < 0))
+            spellings[name], sources[name] = (
+                own["name"].iloc[0],
+                self._row_numbers[np.where(place < 0, first, rows[place])],
+            )
+            if len(again := np.flatnonzero(pd.Index(who[rows]).duplicated())):
+                faults[name] = who[rows[again[0]]], "this person answered it more than once. Keep one of their answers."
+        table = Table(self.name, pa.table(columns), self._row_numbers[first], self._separator)
+        table.spellings, table._sources, table._faults = spellings, sources, faults
+        return table
+
+    def spelling(self, name: str) -> str:
+        return self.spellings.get(normalise(name), name).strip()
+
+    def place(self, name: str) -> int:
+        return self._places[normalise(name)][0]
+
+    def row_number(self, position: int) -> int:
+        return int(self._row_numbers[position])
+
+    def repeated(self, name: str) -> "dict[int, pd.Series[str]]":
+        """The cells of every column of this name, by its place."""
+        places = self._places.get(normalise(name), [])
+        return {at: Table(self.name, self._cells.select([at]), self._row_numbers).text(name) for at in places}
+
+    def words(self, name: str) -> list[str]:
+        """The different cells that are neither numbers nor missing. Between commas, `1,3` is no number."""
+        if numerals.parse_plain(self._column(name)) is not None:
+            return []
+        texts = pc.utf8_trim_whitespace(self._distinct(name)[0])
+        mark = "." if self._separator == "," else self._decimal_mark(texts) or "."
+        words, missing = texts.filter(np.isnan(numerals.parse(texts, mark))).to_pylist(), self._missing_words()
+        return list(dict.fromkeys(word for word in words if fold(word) not in missing))
 
     def __len__(self) -> int:
         return len(self._row_numbers)
@@ -70,7 +143,8 @@ class Table:
 
     def refuse(self, row_position: int, column: str, problem: str) -> NoReturn:
         """Raises `FILE, row N, column 'C': PROBLEM`. The problem should give the value and the remedy."""
-        raise UserError(f"{self.name}, row {self._row_numbers[row_position]}, column '{column}': {problem}")
+        row = self._sources.get(normalise(column), self._row_numbers)[row_position]
+        raise UserError(f"{self.name}, row {row}, column '{self.spelling(column)}': {problem}")
 
     def text(self, name: str, *, required: bool = False) -> "pd.Series[str]":
         """The cells as typed, without padding. An empty cell is ''."""
@@ -88,6 +162,8 @@ class Table:
         values = numerals.parse_plain(cells) if cells.type == pa.float64() or self._point_is_decimal else None
         if values is None:
             values = self._parse(name, labels or {})
+        if self.missing:
+            values = np.where(np.isin(values, numerals.parse(pa.array(self.missing, pa.string()), ".")), np.nan, values)
         self._refuse_any(np.isinf(values), name, "is not a finite number. Correct it or empty the cell.")
         if codes is not None:
             allowed = ", ".join(f"{code:g}" for code in codes)
@@ -117,9 +193,9 @@ class Table:
         return values
 
     def _coded_text(self, name: str, codes: Sequence[str]) -> "pd.Series[str]":
-        spellings = dict.fromkeys(map(_fold, numerals.MISSING_MARKS), "") | {_fold(code): code for code in codes}
+        spellings = dict.fromkeys(map(fold, numerals.MISSING_MARKS), "") | {fold(code): code for code in codes}
         texts, indices = self._distinct(name)
-        found = pa.array([spellings.get(_fold(text)) for text in formulas.unescape(texts).to_pylist()], pa.string())
+        found = pa.array([spellings.get(fold(text)) for text in formulas.unescape(texts).to_pylist()], pa.string())
         problem = f"is not one of {', '.join(codes)}. Correct it or empty the cell."
         self._refuse_any(np.asarray(found.is_null())[indices], name, problem)
         return pd.Series(found.take(indices), dtype="str", name=name)
@@ -137,14 +213,17 @@ class Table:
                 "Save the file as xlsx, or as comma-separated CSV with decimal points and no thousands separators.",
             )
         values = numerals.parse(texts, mark or ".")
-        meanings = dict.fromkeys(numerals.MISSING_MARKS, np.nan) | {_fold(key): labels[key] for key in labels}
+        meanings = dict.fromkeys(self._missing_words(), np.nan) | {fold(key): labels[key] for key in labels}
         words = np.flatnonzero(np.isnan(values))
         unknown = np.zeros(len(texts), dtype=bool)
-        for index, word in zip(words, map(_fold, texts.take(words).to_pylist()), strict=True):
+        for index, word in zip(words, map(fold, texts.take(words).to_pylist()), strict=True):
             values[index], unknown[index] = meanings.get(word, np.nan), word not in meanings
         choices = f" or one of {', '.join(map(repr, labels))}" if labels else ""
         self._refuse_any(unknown[indices], name, f"is not a number{choices}. Correct it or empty the cell.")
         return values[indices]
+
+    def _missing_words(self) -> set[str]:
+        return {*numerals.MISSING_MARKS, *map(fold, self.missing)}
 
     def _decimal_mark(self, texts: pa.Array) -> str | None:
         """Goes by the column itself, then by the rest of the table. None if they leave it open."""
@@ -170,6 +249,8 @@ class Table:
     def _column(self, name: str) -> pa.ChunkedArray:
         if name not in self:
             self.require([name])
+        if fault := self._faults.get(normalise(name)):
+            self.refuse(fault[0], name, fault[1])
         first, *others = self._places[normalise(name)]
         if others:
             raise UserError(
@@ -194,5 +275,11 @@ class Table:
             self.refuse(position, name, f"{shown!r} {problem}{count}")
 
 
-def _fold(label: str) -> str:
+def _as_text(values: pd.Series) -> "pd.Series[str]":
+    if values.dtype == object:  # A jsPsych response that has been read from JSON.
+        values = values.map(lambda cell: json.dumps(cell, default=str) if isinstance(cell, dict) else cell)
+    return values.astype("str")
+
+
+def fold(label: str) -> str:
     return "".join(label.casefold().replace("’", "'").split())

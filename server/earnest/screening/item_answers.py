@@ -1,0 +1,158 @@
+"""The answers to a scale whose options no study gives."""
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from earnest.errors import UserError
+from earnest.measures.arrays import Floats
+from earnest.measures.outliers import FEWEST_PEOPLE
+from earnest.measures.risk_answers import MOST_OPTIONS
+from earnest.screening.item_patterns import named
+from earnest.screening.questionnaires import SLIDER_STEPS
+from earnest.screening.tools.gorilla import QUANTISED
+from earnest.screening.tools.sheet import Sheet, listed
+from earnest.study.questionnaire import Item
+from earnest.tables.table import Table, fold
+
+_NUMBER = r"-?\d{1,9}(?:\.\d+)?"
+_NUMBERED_LABEL = re.compile(r"(-?\d+)\s*[-–=:.)(]\s*[^\d\s].*|\D*\((-?\d+)\)", re.DOTALL)
+_SEVERAL = re.compile(r"\[.*\]|\d+(\s*[,;|]\s*\d+)+", re.DOTALL)
+_CHECKBOX = re.compile(r"___\w+$|\(choice=")
+_STRAY_GAP, _MOST_CODES, _LARGEST = 4, 3, 1e9
+_APART = "Leave the column out of --items"
+
+
+@dataclass(frozen=True)
+class Options:
+    """One `--options`: labels in order, which count 1, 2, 3 and so on, or the values themselves."""
+
+    scale: str | None
+    values: tuple[float, ...]
+    labels: dict[str, float]
+
+    @classmethod
+    def parse(cls, text: str) -> "Options":
+        scale, text = named(text)
+        parts = [part.strip() for part in text.split("|" if "|" in text else ",")]
+        if ends := re.fullmatch(r"(-?\d{1,4}):(-?\d{1,4})", text):
+            parts = list(map(str, range(int(ends[1]), int(ends[2]) + 1)))
+        if len(set(map(fold, parts))) < max(len(parts), 2) or not all(parts):
+            raise UserError(f"--options '{text}' must list two or more different options, as in 'No|Maybe|Yes' or 1:5.")
+        if all(re.fullmatch(_NUMBER, part) for part in parts):
+            return cls(scale, tuple(map(float, parts)), {})
+        labels = {part: float(at) for at, part in enumerate(parts, 1)}
+        return cls(scale, tuple(labels.values()), labels)
+
+
+def read_scale(sheet: Sheet, scale: str, names: Sequence[str], given: Sequence[Options]) -> tuple[Item, Floats]:
+    """An item without a column that shows what all of them are like, and the answers as items x people."""
+    table = sheet.table
+    words = {name: table.words(name) for name in names}
+    for name in names:
+        if _CHECKBOX.search(table.spelling(name)):
+            raise UserError(
+                f"{table.name}: the column '{table.spelling(name)}' is a checkbox, not a single answer. {_APART}."
+            )
+        for word in filter(_SEVERAL.fullmatch, words[name]):
+            _refuse(table, name, word, f"is not a single answer. {_APART}.")
+    labels = list(dict.fromkeys(word for found in words.values() for word in found))
+    own = [options for options in given if options.scale == scale]
+    choices = own or [options for options in given if not options.scale and bool(options.labels) == bool(labels)]
+    if labels and any(options.labels for options in choices):
+        options = _fitting(scale, choices, set(map(fold, labels)), [set(map(fold, each.labels)) for each in choices])
+        answers = np.array([table.numbers(name, codes=options.values, labels=options.labels) for name in names])
+        return _like(options.values), answers
+    answers = np.array([_numbers(sheet, name, words[name], labels) for name in names])
+    seen = np.unique(answers[np.isfinite(answers)])
+    if not choices:
+        _refuse_strays(table, names, answers)
+        return _like(_grid(seen)), answers
+    options = _fitting(scale, choices, set(seen.tolist()), [set(each.values) for each in choices])
+    for name, own_answers in zip(names, answers, strict=True):
+        if (outside := np.isfinite(own_answers) & ~np.isin(own_answers, options.values)).any():
+            problem = (
+                f"{own_answers[outside][0]:g} is not among the --options. If it marks no answer, give it to --missing."
+            )
+            table.refuse(int(outside.argmax()), name, problem)
+    return _like(options.values), answers
+
+
+def _fitting(scale: str, choices: Sequence[Options], seen: Set[object], held: Sequence[Set[object]]) -> Options:
+    """The list that holds all the answers; failing that the nearest, which will refuse the rest."""
+    lacking = [len(seen - each) for each in held]
+    if lacking.count(0) > 1:
+        raise UserError(f"Several --options fit the answers to {scale}. Say which, as in --options '{scale}=...'.")
+    return choices[lacking.index(min(lacking))]
+
+
+def _numbers(sheet: Sheet, name: str, words: Sequence[str], all_labels: Sequence[str]) -> Floats:
+    """Labels are read only where the file itself gives their order."""
+    table = sheet.table
+    if all_labels and name + QUANTISED in table:
+        left_out = table.text(name).map(fold).isin(list(map(fold, table.missing)))
+        return np.where(left_out, np.nan, table.numbers(name + QUANTISED))
+    numbered = {word: float(found[1] or found[2]) for word in words if (found := _NUMBERED_LABEL.fullmatch(word))}
+    for word in (word for word in words if word not in numbered):
+        _refuse(
+            table,
+            name,
+            word,
+            f"is not a number, and the order of labels is never guessed. These items hold "
+            f"{listed([repr(label[:40]) for label in all_labels])}. Give them in order, as in "
+            "--options 'No|Maybe|Yes', and any that mean no answer to --missing. Or leave the column out of --items.",
+        )
+    return table.numbers(name, labels=numbered)
+
+
+def _refuse_strays(table: Table, names: Sequence[str], answers: Floats) -> None:
+    """A total, an age or a code such as -99 would pass for an answer, and spoil every index."""
+    lowest, highest = np.fmin.reduce(answers, 1, initial=np.nan), np.fmax.reduce(answers, 1, initial=np.nan)
+    if np.isnan(lowest).all():
+        return
+    low, high = np.nanquantile(lowest, 0.5, method="higher"), np.nanquantile(highest, 0.5, method="lower")
+    gap = _STRAY_GAP if answers.shape[1] >= FEWEST_PEOPLE else MOST_OPTIONS
+    # A code can be in every column. It shows as one of a few values that lie apart from the usual run.
+    seen, counts = np.unique(answers[np.isfinite(answers)], return_counts=True)
+    runs = (np.diff(seen, prepend=seen[0]) >= gap).cumsum()
+    usual = seen[runs == np.argmax(np.bincount(runs, counts) * (np.bincount(runs) > 1))]
+    if len(usual) > 1 and 0 < len(seen) - len(usual) <= _MOST_CODES and usual[-1] - usual[0] < MOST_OPTIONS:
+        low, high, slack = usual[0], usual[-1], gap
+    else:
+        slack = max(high - low, gap)
+    fractions = answers % 1 > 0
+    strays = (answers <= low - slack) | (answers >= high + slack) | (np.abs(answers) > _LARGEST)
+    strays |= fractions & (fractions.any(1).mean() < 0.5)
+    if strays.any():
+        item, row = np.unravel_index(strays.argmax(), strays.shape)
+        table.refuse(
+            int(row),
+            names[item],
+            f"{answers[item, row]:g} is unlike the other answers to this scale, which run from {low:g} to {high:g}. "
+            "If it marks no answer, give it to --missing. If the column is a total or another kind of item, leave it "
+            "out of this pattern. If it is right, give the range, as in --options 0:10.",
+        )
+
+
+def _grid(seen: Floats) -> tuple[float, ...]:
+    """The options from the lowest answer to the highest, with those that nobody chose."""
+    if len(seen) < 2:
+        return (*seen.tolist(), seen.sum() + 1) if len(seen) else (0, 1)
+    step = np.gcd.reduce(np.diff(seen).astype(int)) if not (seen % 1).any() else np.diff(seen).min()
+    steps = min(round((seen[-1] - seen[0]) / step), SLIDER_STEPS)
+    grid = np.linspace(seen[0], seen[-1], steps + 1)
+    return tuple((grid if steps >= MOST_OPTIONS or np.isin(seen, grid).all() else seen).tolist())
+
+
+def _like(values: tuple[float, ...]) -> Item:
+    if len(values) <= MOST_OPTIONS:
+        return Item("", "", "rating", (), (), values)
+    low, high = min(values), max(values)
+    return Item("", "", "slider", (), (), (low, high), step=(high - low) / (len(values) - 1))
+
+
+def _refuse(table: Table, name: str, word: str, problem: str) -> NoReturn:
+    table.refuse(int((table.text(name) == word).argmax()), name, f"{word[:60]!r} {problem}")

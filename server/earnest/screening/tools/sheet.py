@@ -1,0 +1,94 @@
+"""A table with a row for each person, from no tool in particular."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import pandas as pd
+
+from earnest.errors import UserError
+from earnest.measures.arrays import Floats
+from earnest.store.participants import COMPLETE
+from earnest.study import catalogue
+from earnest.tables.header import normalise
+from earnest.tables.table import Table
+
+ID_NAMES = (
+    *("participant", "participant_id", "subject", "subject_id", "subj", "id", "pid", "respondent", "respondent_id"),
+    *("prolific_pid", "prolific_id", "worker_id", "run_id"),
+)
+TOTAL = "total"
+_MOST_LISTED = 8
+
+
+def listed(names: Sequence[object]) -> str:
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(map(str, names[:_MOST_LISTED])) + more
+
+
+class Sheet:
+    id_names: ClassVar[tuple[str, ...]] = ()
+    """The columns in which the tool itself identifies people, the best first."""
+
+    def __init__(self, table: Table, id_column: str | None) -> None:
+        self.table = table
+        self.notes: list[str] = []
+        """What was assumed or left out, which the user is told."""
+        self.from_zero: set[str] = set()
+        """The columns that hold an option's position, from 0."""
+        self.id_column = self._find_id(id_column)
+
+    @staticmethod
+    def wrote(table: Table) -> bool:
+        return True
+
+    def statuses(self, items: Sequence[str]) -> "pd.Series[str]":
+        if "status" not in self.table:
+            return pd.Series([COMPLETE] * len(self.table), dtype="str")
+        statuses = self.table.text("status").str.lower()
+        known = statuses.isin(list(catalogue.STATUSES))
+        if not (statuses == COMPLETE).any() and not known.all():
+            problem = (
+                f"no row has the status '{COMPLETE}', which marks the finishers. Recode this column, or remove it."
+            )
+            self.table.refuse(int(known.argmin()), "status", problem)
+        return statuses
+
+    def timers(self) -> dict[str, Floats]:
+        """Seconds on pages whose items are unknown, and under TOTAL on all of them."""
+        return {}
+
+    def people(self, finished: "pd.Series[bool]") -> "pd.Series[str]":
+        """Each row's ID. A preview or an abandoned first try, which may have none of its own, gets its row's number."""
+        if self.id_column is None:
+            return pd.Series(range(1, len(self.table) + 1)).astype("str")
+        ids = self._ids(self.id_column)
+        for at in ids.index[~finished & ((ids == "") | ids.duplicated(keep=False))]:
+            ids[at] = f"{ids[at]} (row {self.table.row_number(at)})".strip()
+        for wrong, problem in (
+            (ids == "", "the cell is empty. Fill it in or delete the row."),
+            (ids.duplicated(), "this person appears twice. Keep one row for each person."),
+        ):
+            if wrong.any():
+                self.table.refuse(int(wrong.argmax()), self.id_column, problem)
+        return ids
+
+    def _ids(self, column: str) -> "pd.Series[str]":
+        return self.table.text(column)
+
+    def _find_id(self, named: str | None) -> str | None:
+        table = self.table
+        if named is not None:
+            table.require([named])
+            return normalise(named)
+        if "participant" in table:
+            return "participant"
+        found = [name for name in self.id_names if name in table][:1] or [name for name in ID_NAMES if name in table]
+        if len(found) > 1:
+            choices = " and ".join(repr(table.spelling(name)) for name in found)
+            raise UserError(f"{table.name}: the columns {choices} could each identify people. Name one with --id.")
+        self.notes.append(
+            f"People are identified by '{table.spelling(found[0])}'. --id names another column."
+            if found
+            else "No column is known to identify people, so they are numbered from 1. --id names a column."
+        )
+        return found[0] if found else None
