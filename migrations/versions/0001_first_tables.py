@@ -66,6 +66,36 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_studies")),
     )
     op.create_table(
+        "alerts",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("signal", sa.Text(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("raised_at", sa.BigInteger(), nullable=False),
+        sa.Column("paused_entry", sa.Boolean(), nullable=False),
+        sa.Column("acknowledged_by", sa.Text(), nullable=True),
+        sa.Column("acknowledged_at", sa.BigInteger(), nullable=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.Column("sent_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_alerts_study")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alerts")),
+        sa.UniqueConstraint("study", "mode", "signal", "round", name=op.f("uq_alerts_study_mode_signal_round")),
+    )
+    op.create_table(
+        "digests",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_digests_study")),
+        sa.PrimaryKeyConstraint("study", "mode", name=op.f("pk_digests")),
+    )
+    op.create_table(
         "grants",
         sa.Column("account", sa.Text(), nullable=False),
         sa.Column("study", sa.Text(), nullable=False),
@@ -88,6 +118,14 @@ def upgrade() -> None:
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_jobs_study")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+    )
+    op.create_table(
+        "norms",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_norms_study")),
+        sa.PrimaryKeyConstraint("study", "mode", name=op.f("pk_norms")),
     )
     op.create_table(
         "prolific_studies",
@@ -120,12 +158,35 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("study", "platform_id", "id", name=op.f("pk_prolific_submissions")),
     )
     op.create_table(
+        "rule_changes",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("measure", sa.Text(), nullable=False),
+        sa.Column("before", sa.JSON(), nullable=False),
+        sa.Column("after", sa.JSON(), nullable=False),
+        sa.Column("finishers", sa.Integer(), nullable=False),
+        sa.Column("in_file", sa.Boolean(), nullable=False),
+        sa.Column("undoes", ID, nullable=True),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_rule_changes_study")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rule_changes")),
+    )
+    op.create_table(
         "versions",
         sa.Column("version", sa.Text(), nullable=False),
         sa.Column("study", sa.Text(), nullable=False),
         sa.Column("served_at", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_versions_study")),
         sa.PrimaryKeyConstraint("version", name=op.f("pk_versions")),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("study", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_webhooks_study")),
+        sa.PrimaryKeyConstraint("study", name=op.f("pk_webhooks")),
     )
     op.create_table(
         "job_parts",
@@ -241,6 +302,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
         sa.UniqueConstraint("participant_id", "load", "seq", name=op.f("uq_events_participant_id_load_seq")),
     )
+    op.create_index(
+        "ix_events_ends_and_errors",
+        "events",
+        ["participant_id", "kind", "step", "at", "received_at"],
+        unique=False,
+        sqlite_where=sa.text("kind = 'end' OR kind = 'error'"),
+        postgresql_where=sa.text("kind = 'end' OR kind = 'error'"),
+    )
     op.create_table(
         "flags",
         sa.Column("participant_id", ID, nullable=False),
@@ -284,6 +353,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("participant_id", "number", name=op.f("pk_ledger_steps")),
     )
     op.create_table(
+        "overrides",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("decision", sa.Text(), nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.Column("undoes", ID, nullable=True),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_overrides_participant_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_overrides")),
+    )
+    op.create_index(op.f("ix_overrides_participant_id"), "overrides", ["participant_id"], unique=False)
+    op.create_table(
         "page_loads",
         sa.Column("participant_id", ID, nullable=False),
         sa.Column("load", sa.Integer(), nullable=False),
@@ -322,6 +405,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("participant_id", name=op.f("pk_sona_credits")),
     )
     op.create_index(op.f("ix_sona_credits_due_at"), "sona_credits", ["due_at"], unique=False)
+    op.create_table(
+        "text_labels",
+        sa.Column("participant_id", ID, nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("trial", sa.Integer(), nullable=False),
+        sa.Column("prompt", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("invalid", sa.Boolean(), nullable=False),
+        sa.Column("who", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_text_labels_participant_id")),
+        sa.PrimaryKeyConstraint("participant_id", "step", "trial", name=op.f("pk_text_labels")),
+    )
     op.create_table(
         "passes",
         sa.Column("study", sa.Text(), nullable=False),

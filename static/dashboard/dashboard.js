@@ -2,6 +2,7 @@
 import { morph } from "./morph.js";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+let askedAt = 0;
 
 /** @param {number} status */
 function troubleOf(status) {
@@ -11,7 +12,9 @@ function troubleOf(status) {
 }
 
 main.addEventListener("htmx:beforeRequest", (event) => {
-  if (document.hidden) event.preventDefault();
+  const restMs = Number(main.querySelector("[data-rest-ms]")?.getAttribute("data-rest-ms"));
+  if (document.hidden || performance.now() < askedAt + restMs) event.preventDefault();
+  else askedAt = performance.now();
 });
 
 main.addEventListener("htmx:afterRequest", (event) => {

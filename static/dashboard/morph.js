@@ -34,6 +34,7 @@ function update(current, wanted) {
     current.nodeValue = wanted.nodeValue;
     return;
   }
+  if (current instanceof HTMLDetailsElement) wanted.toggleAttribute("open", current.open);
   for (const name of current.getAttributeNames()) if (!wanted.hasAttribute(name)) current.removeAttribute(name);
   for (const { name, value } of wanted.attributes) if (current.getAttribute(name) !== value) current.setAttribute(name, value);
   morph(current, wanted);

@@ -3,6 +3,7 @@ from html import unescape
 
 import pytest
 
+from earnest.background.watcher import Watcher
 from earnest.simulation.people import Person
 from earnest.store.schema import now_ms
 from earnest.web.dashboard import scope
@@ -22,7 +23,7 @@ def counts(html):
 
 
 def rates(html):
-    return dict(re.findall(r'data-measure="(\w+)">.*?<small>(.*?)</small>', html, re.DOTALL))
+    return dict(re.findall(r'data-measure="(\w+)".*?"tally">(.*?)</span>', html, re.DOTALL))
 
 
 def listed(html):
@@ -43,6 +44,7 @@ def test_counts_and_flags_equal_the_export(lab, signed_in, failing):
     lab.entered().play("unease", person=failing)
     lab.entered()
     lab.scorer.work()
+    Watcher(lab.database).look_where_due()
     html, everyone = signed_in(lab).get(PAGE).text, lab.export()["participants"]
     finishers = everyone[everyone["status"] == "complete"]
     expected = {
@@ -54,14 +56,13 @@ def test_counts_and_flags_equal_the_export(lab, signed_in, failing):
         "review": ((everyone["included"] == 1) & everyone["review"].notna()).sum(),
     }
     assert all(expected.values())
-    assert counts(html) == {**expected, "dropped": 0}
+    assert counts(html) == {**expected, "dropped": 0, "left": 0}
     assert rates(html)["checks_failed"] == f"{(finishers['checks_failed'] > 0).sum()} of 16, plus 1 unfinished"
     assert rates(html)["reversal_at_chance"] == f"{finishers['reversal_at_chance'].sum():.0f} of 16"
     assert rates(html)["unease"].startswith(f"{(finishers['unease'] > 3).sum()} of 16")
     for condition, people in everyone.groupby("condition"):
         finished, included = (people["status"] == "complete").sum(), people["included"].sum()
-        row = f"{condition} {len(people)} {len(people) - finished} 0 {finished} {included} {finished - included}"
-        assert row in text(html)
+        assert re.search(rf"{condition} {len(people)} 0 {finished - included} \(\d+%\) {included} ", text(html))
 
 
 def test_a_flag_shows_before_the_finish(lab, signed_in, failing):
@@ -84,6 +85,7 @@ def test_a_rate_counts_only_those_to_whom_it_applies(lab, signed_in):
     for _ in range(4):
         lab.entered().play().finish()
     lab.scorer.work()
+    Watcher(lab.database).look_where_due()
     shown = rates(signed_in(lab).get(PAGE).text)
     assert shown["checks_failed"].endswith("of 4")
     assert shown["reversal_at_chance"].endswith("of 2")
@@ -142,7 +144,7 @@ def test_everyone_can_be_reached_page_by_page(lab, signed_in, failing, monkeypat
 def test_titles_stay_text(sqlite_lab, signed_in):
     sqlite_lab.publish(name="other")
     sqlite_lab.publish(files={"study.toml": f'title = "<i>Mood</i>"\ncontact = "a@example.org"\n{SURVEY}'})
-    for path in ("/admin/studies", "/admin/", PAGE):
+    for path in ("/admin/studies", PAGE):
         html = signed_in(sqlite_lab).get(path).text
         assert "&lt;i&gt;Mood" in html
         assert "<i>" not in html

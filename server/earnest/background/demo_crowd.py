@@ -11,11 +11,12 @@ from earnest.simulation.crowd import crowd, play
 from earnest.simulation.visit import Target
 from earnest.store.opening import open_database, signing_secret
 
-CARELESS_SHARE = 0.2
+CARELESS_SHARE, WHEN_GOING_WRONG, DROPOUT = 0.2, 0.6, 0.08
 
 if __name__ == "__main__":
     database = open_database(accompany())
     target = Target(sys.argv[1], sys.argv[2], database, Credentials(signing_secret(database)))
-    for size, speed in ((36, 300), (1000, 12)):
-        play(crowd(size, CARELESS_SHARE, secrets.randbits(32)), replace(target, speed=speed), 12, lambda *_: None)
+    later = (1000, 60, WHEN_GOING_WRONG) if "--go-wrong" in sys.argv else (1000, 12, CARELESS_SHARE)
+    for size, speed, careless in ((36, 300, CARELESS_SHARE), later):
+        play(crowd(size, careless, secrets.randbits(32), DROPOUT), replace(target, speed=speed), 12, lambda *_: None)
     threading.Event().wait()

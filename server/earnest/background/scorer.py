@@ -11,14 +11,17 @@ from typing import Any
 
 import pandas as pd
 
+from earnest.background import watcher
 from earnest.background.companion import accompany
 from earnest.background.credits import grant_forever
+from earnest.background.jobs import keep_working
 from earnest.participation.record import read_records
 from earnest.screening import decisions
 from earnest.screening.key import Key
+from earnest.screening.norms import norms
 from earnest.screening.sample import Sample
 from earnest.screening.tidy import tidy
-from earnest.store import participants, scores, studies
+from earnest.store import overrides, participants, review, scores, site, studies
 from earnest.store.database import Database, StoreError
 from earnest.store.opening import open_database
 from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
@@ -27,6 +30,7 @@ from earnest.study.model import Study
 
 PEOPLE_PER_PASS = 250
 REST_SECONDS = 0.25
+HEARTBEAT_SECONDS = 10
 # Comparing everyone with a grown sample takes longer as the study grows, so it is held to this share of the time.
 REFRESH_SHARE = 0.05
 
@@ -46,6 +50,7 @@ class Scorer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cohorts: dict[tuple[str, str], _Cohort] = defaultdict(_Cohort)
+        self._next_heartbeat = 0.0
 
     def work(self) -> int:
         """One pass of both jobs. Returns how many people were waiting."""
@@ -72,6 +77,13 @@ class Scorer:
             if any(person.status in (COMPLETE, WITHDRAWN) for person in people):
                 self._cohorts[key].outgrown = True
         return len(waiting)
+
+    def score_and_show_life(self) -> int:
+        waiting = self.score_waiting()
+        if time.monotonic() >= self._next_heartbeat:
+            site.note_run(self._database, "scorer")
+            self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
+        return waiting
 
     def _score_or_isolate(self, people: list[Participant]) -> None:
         """One record that cannot be scored must not hold up the rest."""
@@ -119,6 +131,9 @@ class Scorer:
             finished = [person.status == COMPLETE for person in people]
             cohort.sample = Sample.fit(Key.of(versions), responses.loc[finished], measures.loc[finished])
             self._save(versions, people, responses, measures, [score.steps_done for score in kept], cohort.sample)
+            typical = norms(Key.of(versions).steps, responses.loc[finished], measures.loc[finished])
+            with self._database.write() as connection:
+                review.save_typical(connection, study, mode, typical)
         cohort.refresh_after = time.monotonic() + (time.thread_time() - started) / REFRESH_SHARE
 
     def _save(
@@ -136,6 +151,10 @@ class Scorer:
         sample = sample or Sample.fit(key, responses[:0], measures[:0])
         verdicts = decisions.screen(key, responses, measures, status, sample)
         numbers = verdicts.table.drop(columns=["included", "reasons", "review"])
+        # Read after the people were, so that a decision made since then has them scored again.
+        with self._database.read() as connection:
+            by_hand = overrides.standing(connection, people[0].study, people[0].mode)
+        verdicts.table = decisions.overridden(verdicts.table, status, by_hand)
         ids = [person.id for person in people]
         results = list(
             map(Score, ids, verdicts.table["included"].tolist(), steps_done, _json(numbers), _json(responses))
@@ -173,6 +192,9 @@ if __name__ == "__main__":
     database = open_database(accompany())
     scorer = Scorer(database)
     Thread(target=grant_forever, args=[database], daemon=True).start()
+    Thread(target=keep_working, args=[database], daemon=True).start()
+    Thread(target=watcher.Watcher(database).watch_forever, daemon=True).start()
+    Thread(target=watcher.send_forever, args=[database], daemon=True).start()
     # Apart, so that comparing a large sample again never delays a newcomer's flags.
     Thread(target=_repeat, args=[scorer.refresh_samples], daemon=True).start()
-    _repeat(scorer.score_waiting)
+    _repeat(scorer.score_and_show_life)

@@ -6,6 +6,7 @@ from typing import TextIO
 
 import click
 
+from earnest.cli.links import server_url, url_option
 from earnest.cli.options import PATH, counted, database_option, progress, say
 from earnest.errors import UserError, suggestion
 from earnest.participation.credentials import Credentials
@@ -19,9 +20,11 @@ from earnest.store.opening import open_database, signing_secret
 
 @click.command()
 @click.argument("study", type=PATH)
-@click.option("--url", default="http://127.0.0.1:8000", help="Where the server is.")
+@url_option
 @click.option("-n", "people", type=click.IntRange(1, 1_000_000), default=50, help="How many people.")
 @click.option("--careless", type=click.FloatRange(0, 1), default=0.2, help="The share who are careless.")
+@click.option("--dropout", type=click.FloatRange(0, 1), default=0.0, help="The share who go silent partway.")
+@click.option("--errors", type=click.FloatRange(0, 1), default=0.0, help="The share who meet a script error.")
 @click.option(
     "--role",
     "roles",
@@ -37,9 +40,11 @@ from earnest.store.opening import open_database, signing_secret
 @database_option
 def simulate(
     study: Path,
-    url: str,
+    url: str | None,
     people: int,
     careless: float,
+    dropout: float,
+    errors: float,
     roles: tuple[tuple[str, float], ...],
     concurrency: int,
     batch: int,
@@ -49,8 +54,9 @@ def simulate(
 ) -> None:
     """Play simulated people through STUDY on a running server. They take no place and are never paid."""
     store = open_database(database)
+    url = url or server_url(store, None)
     target = Target(url, studies.served(store, study).name, store, Credentials(signing_secret(store)), batch)
-    visits = crowd(people, careless, secrets.randbits(32) if seed is None else seed)
+    visits = crowd(people, careless, secrets.randbits(32) if seed is None else seed, dropout, errors)
     known = {role for step in studies.served(store, study).steps() for role in step.task.roles}
     for unknown in (role for role, _ in roles if role not in known):
         raise UserError(f"No task of this study has the role '{unknown}'. {suggestion(unknown, known)}")
@@ -64,7 +70,11 @@ def simulate(
         if log:
             _write_log(log, visits)
     events, seconds = sum(visit.events_acknowledged for visit in visits), time.perf_counter() - started
-    say(f"{counted(people, 'person', 'people')} finished, sending {events:,} events in {seconds:.1f} s.")
+    dropouts = sum(visit.stops_at is not None for visit in visits)
+    outcome = f"{counted(people - dropouts, 'person', 'people')} finished" + f" and {dropouts:,} dropped out" * bool(
+        dropouts
+    )
+    say(f"{outcome}, sending {events:,} events in {seconds:.1f} s.")
     say("Their data are kept apart from real people's: export them with --mode simulated.")
 
 

@@ -15,9 +15,15 @@ from earnest.simulation.visit import Target, Visit
 STARTUP_SECONDS = 15
 
 
-def crowd(size: int, careless_share: float, seed: int) -> list[Visit]:
-    careless = set(Random(seed).sample(range(size), round(size * careless_share)))
-    return [Visit(Person(f"{seed}-{number}", number in careless)) for number in range(size)]
+def crowd(size: int, careless_share: float, seed: int, dropout: float = 0, errors: float = 0) -> list[Visit]:
+    rng = Random(seed)
+    careless = set(rng.sample(range(size), round(size * careless_share)))
+    visits = [Visit(Person(f"{seed}-{number}", number in careless)) for number in range(size)]
+    for visit in rng.sample(visits, round(size * dropout)):
+        visit.stops_at = rng.random()
+    for visit in rng.sample(visits, round(size * errors)):
+        visit.meets_error = True
+    return visits
 
 
 def cast(visits: list[Visit], roles: Sequence[tuple[str, float]]) -> None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -18,6 +19,7 @@ from earnest.store.database import Database
 from earnest.store.schema import now_ms
 
 BOOT = re.compile(r'<script[^>]*id="boot"[^>]*>(.*?)</script>', re.DOTALL)
+ERROR = "TypeError: a simulated script error"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Visit:
     platform_query: str = ""
     """Given a platform's link, they come as a real person would, and count as one."""
     gives_up: bool = False
+    stops_at: float | None = None
+    """For a dropout, the share of the study's steps after which they go silent."""
+    meets_error: bool = False
     code: str | None = None
 
     def make(self, target: Target) -> None:
@@ -57,7 +62,8 @@ class Visit:
                 return
             gates = {step["name"] for step in state["steps"] if step["can_screen_out"]}
             waiting: list[dict[str, Any]] = []
-            for event in self._events(target, credentials.read_token(client.token).participant_id, state):
+            participant_id = credentials.read_token(client.token).participant_id
+            for event in self._events(target, participant_id, state):
                 waiting.append(event)
                 at_gate = event["kind"] == "end" and event["step"] in gates
                 if at_gate or len(waiting) == target.batch:
@@ -66,7 +72,9 @@ class Visit:
                     return
             if waiting:
                 self._send(client, waiting)
-            if not self._finish(client):
+            if self.stops_at is not None:
+                _let_silence_pass(target, participant_id)
+            elif not self._finish(client):
                 raise UserError(
                     f"The server does not accept {self.participant} as finished: a task's player is at fault."
                 )
@@ -92,7 +100,12 @@ class Visit:
         clock, seq = now_ms(), 0
         for number, step in enumerate(state["steps"]):
             self.person.progress = number / len(state["steps"])
-            for act in (*tasks[step["name"]].play(step["view"], self.person), Act("end", {}, 0, inputs=0)):
+            acts = [*tasks[step["name"]].play(step["view"], self.person), Act("end", {}, 0, inputs=0)]
+            if self.meets_error and number == 0:
+                acts.insert(0, Act("error", {"message": ERROR, "source": ""}, 0, inputs=0))
+            for done, act in enumerate(acts):
+                if self.stops_at is not None and self.stops_at * len(state["steps"]) < number + (done + 2) / len(acts):
+                    return
                 if target.speed:
                     time.sleep(act.ms / 1000 / target.speed)
                 clock, seq = clock + round(act.ms), seq + 1
@@ -108,3 +121,10 @@ class Visit:
             moves = act.inputs * self.person.rng.randint(8, 40)
             page = {"clicks": act.inputs, "pointer_moves": moves, "pointer_px": moves * 9}
         return {name: count for name, count in (page | (act.page or {})).items() if count}
+
+
+def _let_silence_pass(target: Target, participant_id: int) -> None:
+    """Simulated people wait for nothing, and so not for `idle_minutes` either."""
+    idle_minutes = studies.served(target.database, Path(target.study)).settings.recruiting.idle_minutes
+    with target.database.write() as connection:
+        participants.amend(connection, [participant_id], last_seen_at=now_ms() - round(idle_minutes * 60_000))

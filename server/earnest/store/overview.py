@@ -9,8 +9,10 @@ from sqlalchemy import ColumnElement, Select, case, func, select
 
 from earnest.store.database import Connection
 from earnest.store.ledger import Account, accounts_of
+from earnest.store.overrides import DECIDED
 from earnest.store.participants import COMPLETE, PARTIAL, Participant
 from earnest.store.schema import flags, participants, scores
+from earnest.study.model import Study
 
 State = Literal["included", "review", "excluded", "unscored", "active", "dropped", "left"]
 """Everyone is in exactly one. People to `review` are in the clean data too; the `unscored` have finished."""
@@ -23,14 +25,16 @@ class Cohort(NamedTuple):
     silent_before: int
     """Someone unfinished who was last seen before this time has dropped out."""
 
+    @classmethod
+    def at(cls, study: Study, mode: str, now: int) -> "Cohort":
+        return cls(study.name, mode, now - round(study.settings.recruiting.idle_minutes * 60_000))
+
 
 class Group(NamedTuple):
-    version: str
     condition: str
+    status: str
     state: State
     size: int
-    first_arrival: int
-    last_news: int
 
 
 class Flag(NamedTuple):
@@ -50,63 +54,43 @@ class Entry(NamedTuple):
 _person = participants.c
 _scored_people = participants.outerjoin(scores)
 # Until the scorer has seen the finish, the stored verdict is still "did not finish".
-_judged = (_person.status == COMPLETE) & (_person.scored == _person.changes) & scores.c.participant_id.is_not(None)
+_judged = (_person.status == COMPLETE) & (_person.scored == _person.changes) & _person.included.is_not(None)
 
 
-def _within(cohort: Cohort) -> ColumnElement[bool]:
+def within(cohort: Cohort) -> ColumnElement[bool]:
     return (_person.study == cohort.study) & (_person.mode == cohort.mode)
 
 
-def _state(cohort: Cohort) -> ColumnElement[State]:
+def state_of(cohort: Cohort) -> ColumnElement[State]:
     asks_review = select(flags.c.action).where(flags.c.participant_id == _person.id, flags.c.action == "review")
     return case(
         (_person.status.not_in([PARTIAL, COMPLETE]), "left"),
         (_person.status != COMPLETE, case((_person.last_seen_at < cohort.silent_before, "dropped"), else_="active")),
         (~_judged, "unscored"),
-        (~scores.c.included, "excluded"),
-        (asks_review.exists(), "review"),
+        (~_person.included, "excluded"),
+        (asks_review.exists() & ~DECIDED, "review"),
         else_="included",
     )
 
 
 def groups(connection: Connection, cohort: Cohort) -> list[Group]:
-    keys = _person.version, _person.condition, _state(cohort).label("state")
-    times = func.min(_person.started_at), func.max(func.coalesce(_person.finished_at, _person.started_at))
-    query = select(*keys, func.count(), *times).select_from(_scored_people).where(_within(cohort))
+    keys = _person.condition, _person.status, state_of(cohort).label("state")
+    query = select(*keys, func.count()).where(within(cohort))
     return [Group(*row) for row in connection.execute(query.group_by(*keys))]
-
-
-def flag_counts(connection: Connection, cohort: Cohort) -> dict[tuple[str, str, str], tuple[int, int]]:
-    """By (measure, test, action): how many judged finishers have the flag, and how many others."""
-    rule = flags.c.measure, flags.c.test, flags.c.action
-    # Whoever has a flag has a score, so the wide table of scores need not be read.
-    judged = func.count().filter(_person.status == COMPLETE, _person.scored == _person.changes)
-    query = select(*rule, judged, func.count()).join(participants).where(_within(cohort)).group_by(*rule)
-    return {(measure, test, action): (n, total - n) for measure, test, action, n, total in connection.execute(query)}
 
 
 def lately_measured(connection: Connection, cohort: Cohort, finishers: int) -> set[str]:
     """The measures that have a value for any of the latest finishers."""
-    latest = select(_person.id).where(_within(cohort), _person.status == COMPLETE).order_by(_person.finished_at.desc())
+    latest = select(_person.id).where(within(cohort), _person.status == COMPLETE).order_by(_person.finished_at.desc())
     stored = connection.scalars(select(scores.c.measures).where(scores.c.participant_id.in_(latest.limit(finishers))))
     return {name for measures in stored for name, value in json.loads(measures).items() if value is not None}
-
-
-def traffic(connection: Connection, cohort: Cohort, start: int, width: int) -> list[tuple[int, int | None, int]]:
-    """How many people arrived in one interval and finished in another, or in none. Intervals count from `start`."""
-    keys = (
-        ((_person.started_at - start) // width).label("arrived"),
-        ((_person.finished_at - start) // width).label("ended"),
-    )
-    query = select(*keys, func.count()).where(_within(cohort)).group_by(*keys)
-    return [(arrived, finished, count) for arrived, finished, count in connection.execute(query)]
 
 
 def waiting_since(connection: Connection, cohort: Cohort, time: int) -> int:
     """How many people have had something to be scored since before this time."""
     old = (_person.last_seen_at < time) & (func.coalesce(_person.finished_at, 0) < time)
     return connection.execute(
-        select(func.count()).where(_person.changes > _person.scored, old, _within(cohort))
+        select(func.count()).where(_person.changes > _person.scored, old, within(cohort))
     ).scalar_one()
 
 
@@ -114,14 +98,14 @@ def latest(
     connection: Connection, cohort: Cohort, limit: int, skip: int = 0, states: Sequence[State] = ()
 ) -> list[Entry]:
     """The newest arrivals first."""
-    ids = select(_person.id).where(_within(cohort)).order_by(_person.started_at.desc(), _person.id)
+    ids = select(_person.id).where(within(cohort)).order_by(_person.started_at.desc(), _person.id)
     if states:
-        ids = ids.select_from(_scored_people).where(_state(cohort).in_(states))
+        ids = ids.where(state_of(cohort).in_(states))
     return _entries(connection, cohort, ids.limit(limit).offset(skip))
 
 
 def named(connection: Connection, cohort: Cohort, pseudonym: str) -> Entry | None:
-    ids = select(_person.id).where(_within(cohort), _person.pseudonym == pseudonym)
+    ids = select(_person.id).where(within(cohort), _person.pseudonym == pseudonym)
     return next(iter(_entries(connection, cohort, ids)), None)
 
 
@@ -131,7 +115,7 @@ def _entries(connection: Connection, cohort: Cohort, chosen: Select[*tuple[Any, 
     their_flags = select(flags).where(flags.c.participant_id.in_(ids))
     for flag in connection.execute(their_flags.order_by(flags.c.action, flags.c.measure, flags.c.test)):
         raised[flag.participant_id].append(Flag(flag.action, flag.sentence))
-    query = select(_person.id, _state(cohort), scores.c.steps_done, scores.c.measures).select_from(_scored_people)
+    query = select(_person.id, state_of(cohort), scores.c.steps_done, scores.c.measures).select_from(_scored_people)
     rows = connection.execute(query.where(_person.id.in_(ids)).order_by(_person.started_at.desc(), _person.id)).all()
     accounts = {account.person.id: account for account in accounts_of(connection, ids)}
     return [

@@ -157,6 +157,13 @@ events = Table(
     Column("data", Text, nullable=False),
     Column("page", Text, nullable=False),
     UniqueConstraint("participant_id", "load", "seq"),
+    # Lets the watcher time steps and find errors without reading any trial.
+    Index(
+        "ix_events_ends_and_errors",
+        *("participant_id", "kind", "step", "at", "received_at"),
+        sqlite_where=text("kind = 'end' OR kind = 'error'"),
+        postgresql_where=text("kind = 'end' OR kind = 'error'"),
+    ),
 )
 
 ledger = Table(
@@ -325,6 +332,90 @@ sona_credits = Table(
     Column("granted_at", BigInteger),
 )
 
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("signal", Text, nullable=False),
+    # A signal's alerts are numbered, so of two hosts that find the same trouble only one can store it.
+    Column("round", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("raised_at", BigInteger, nullable=False),
+    Column("paused_entry", Boolean, nullable=False, default=False),
+    Column("acknowledged_by", Text),
+    Column("acknowledged_at", BigInteger),
+    Column("tries", Integer, nullable=False, default=0),
+    Column("due_at", BigInteger),
+    Column("problem", Text, nullable=False, default=""),
+    Column("sent_at", BigInteger),
+    UniqueConstraint("study", "mode", "signal", "round"),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("address", Text, nullable=False),
+)
+
+# The watcher's figures for each overview, which it rebuilds by itself.
+digests = Table(
+    "digests",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("mode", Text, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("content", Text, nullable=False),
+)
+
+# Decisions by hand. An undo is another row, and only erasing a person removes any.
+overrides = Table(
+    "overrides",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _participant(),
+    Column("at", BigInteger, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("decision", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("blind", Boolean, nullable=False),
+    Column("undoes", Id),
+    Index(None, "participant_id"),
+)
+
+rule_changes = Table(
+    "rule_changes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("measure", Text, nullable=False),
+    Column("before", JSON, nullable=False),
+    Column("after", JSON, nullable=False),
+    Column("finishers", Integer, nullable=False),
+    Column("in_file", Boolean, nullable=False),
+    Column("undoes", Id),
+)
+
+# Each holds a copy of its text, so that the file for training needs no reading of the log.
+text_labels = Table(
+    "text_labels",
+    metadata,
+    _participant(primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("prompt", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("invalid", Boolean, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+)
+
 # The scorer's results. They can be rebuilt from the tables above at any time.
 scores = Table(
     "scores",
@@ -334,6 +425,14 @@ scores = Table(
     Column("steps_done", Integer, nullable=False),
     Column("measures", Text, nullable=False),
     Column("responses", Text, nullable=False),
+)
+
+norms = Table(
+    "norms",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("mode", Text, primary_key=True),
+    Column("content", Text, nullable=False),
 )
 
 flags = Table(

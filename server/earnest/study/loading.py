@@ -9,7 +9,7 @@ from earnest.errors import UserError, suggestion
 from earnest.study import catalogue, wording
 from earnest.study.design import NO_CONDITION
 from earnest.study.files import LIBRARY, StudyFiles
-from earnest.study.model import Step, Study, measure_columns
+from earnest.study.model import Step, Study, measure_columns, rules_in_force
 from earnest.study.settings import Design, Dimensions, StepSettings, StudySettings
 from earnest.task import task_folder, task_names, task_type
 
@@ -153,6 +153,9 @@ def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
         elif rule.action == "exclude" and rule.measure in measures and measures[rule.measure].only_review:
             problem = f"'{rule.measure}' is wrong too often to exclude anyone. Use \"review\"."
             files.report(problem, "rules", number, "action")
+    ruled = {rule.measure for rule in rules_in_force([study])}
+    for unknown in (name for name in study.settings.alerts.flags if all_read and name not in ruled):
+        files.report(f"No rule flags '{unknown}'. {suggestion(unknown, ruled)}", "alerts", "flags", unknown)
 
 
 def _report_repeats(names: Iterable[str], message: str, files: StudyFiles, key: str) -> None:

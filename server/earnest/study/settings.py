@@ -29,6 +29,7 @@ def _origin(address: str) -> str:
 Amount = Annotated[Decimal, Field(ge=0, le=10_000), AfterValidator(_whole_minor_units)]
 Level = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,39}$")]
 Levels = Annotated[list[Level], Field(min_length=1, max_length=MAX_CONDITIONS)]
+Limit = Annotated[float, Field(gt=0, le=1)]
 DeviceKind = Literal["desktop", "tablet", "phone"]
 Browser = Literal["chrome", "edge", "firefox", "opera", "safari", "samsung", "other"]
 Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
@@ -154,6 +155,19 @@ class Screening(Section):
     antonyms_below: float = Field(
         -0.6, gt=-1, lt=0, description="Items that correlate below this are `psychant` pairs."
     )
+    blind_review: bool = Field(
+        False, description="Whether a person's page in the dashboard always hides condition, scores and outcomes."
+    )
+
+
+class Alerts(Section):
+    exclusion: Limit = Field(0.38, description="The limit on the share of people who are excluded. 1 means none.")
+    flag: Limit = Field(0.4, description="The limit on the share of people with any one flag that asks for review.")
+    flags: dict[str, Limit] = Field({}, description="Limits of their own for some measures, as `{ duplicate = 0.05 }`.")
+    dropout: Limit = Field(0.35, description="The limit on the share of arrivals who go silent before the end.")
+    errors: Limit = Field(0.1, description="The limit on the share of arrivals who meet a script error.")
+    conditions: bool = Field(True, description="Whether to raise an alert when exclusion differs between conditions.")
+    pause: bool = Field(False, description="Whether an alert about real people pauses entry.")
 
 
 class Dimensions(Section):
@@ -211,6 +225,7 @@ class StudySettings(Design):
     pay: Pay = Field(default_factory=Pay, description="`[pay]`: the currency and the base pay.")
     recruiting: Recruiting = Field(default_factory=Recruiting, description="`[recruiting]`: who can enter.")
     screening: Screening = Field(default_factory=Screening, description="`[screening]`: settings of the indices.")
+    alerts: Alerts = Field(default_factory=Alerts, description="`[alerts]`: when the dashboard raises an alert.")
     dimensions: Dimensions | None = Field(None, description="`[dimensions]`: factor scores to add to the export.")
     rules: list[Rule] = Field([], description="`[[rules]]`: these replace the default rules on the same measure.")
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=200, description="`[[steps]]`: in the order shown.")

@@ -1,52 +1,68 @@
-"""Running totals of arrivals and finishes, as points in a box of 100 by 100."""
+"""The overview's figures as points in a box of 100 by 100."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from earnest.store import overview
-from earnest.store.database import Connection
-from earnest.store.overview import Group
-from earnest.web.dashboard.scope import Scope
+from earnest.watching.digest import EXCLUDED, INTERVALS, Rate, Series
+from earnest.watching.sequential import interval
 
-INTERVALS = 120
-# The axes grow in jumps, so that the picture holds still between updates.
-SPANS_IN_MINUTES = (1, 2, 4, 6, 10, 20, 30, 40, 60, 120, 240, 360, 720, 1440, 2880)
+CEILINGS = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
-class Chart(NamedTuple):
-    arrived: str
-    finished: str
-    right_edge: float
-    most: int
-    start: int
-    span: int
+class Point(NamedTuple):
+    x: float
+    y: float
+    hits: int
+    size: int
 
 
-def traffic_chart(connection: Connection, scope: Scope, groups: Sequence[Group]) -> Chart:
-    start = min(group.first_arrival for group in groups)
-    running = any(group.state == "active" for group in groups)
-    elapsed = max(scope.now if running else start, *(group.last_news for group in groups)) - start
-    longest = SPANS_IN_MINUTES[-1] * 60_000
-    spans = (minutes * 60_000 for minutes in SPANS_IN_MINUTES)
-    span = next((span for span in spans if span > elapsed), (elapsed // longest + 1) * longest)
-    width = span // INTERVALS
-
-    arrivals: Counter[int | None] = Counter()
-    finishes: Counter[int | None] = Counter()
-    for arrived, finished, people in overview.traffic(connection, scope.cohort, start, width):
-        arrivals[arrived] += people
-        finishes[finished] += people
-    tops = (digit * 10**power for power in count() for digit in (2, 4, 6, 10, 16))
-    most, shown = next(top for top in tops if top >= arrivals.total()), elapsed // width + 1
-    lines = (_points(people, shown, most) for people in (arrivals, finishes))
-    return Chart(next(lines), next(lines), round(100 * shown / INTERVALS, 2), most, start, span)
+class Trend(NamedTuple):
+    points: list[Point]
+    line: str
+    band: str
+    """The outline of the 95% intervals."""
 
 
-def _points(people: Counter[int | None], intervals: int, most: int) -> str:
-    points, total = ["0,100"], 0
-    for interval in range(intervals):
-        total += people[interval]
-        points.append(f"{100 * (interval + 1) / INTERVALS:.2f},{100 - 100 * total / most:.2f}")
-    return " ".join(points)
+def ceiling(series: Iterable[Series], limit: float) -> float:
+    """Room for every interval, and for the limit."""
+    tops = [interval(hits, size)[1] for each in series for hits, size in zip(*each, strict=True) if size]
+    return next(top for top in CEILINGS if top >= max([*tops, limit % 1]))
+
+
+def trend(series: Series, top: float) -> Trend:
+    """A single batch is drawn across the whole width."""
+    last, points, upper, lower = len(series.sizes) - 1, [], [], []
+    for batch, (hits, size) in enumerate(zip(*series, strict=True)):
+        if size:
+            low, high, rate = (round(100 - 100 * share / top, 1) for share in (*interval(hits, size), hits / size))
+            points.append(Point(round(100 * batch / last, 1) if last else 50, rate, hits, size))
+            for x in (points[-1].x,) if last else (0, 100):
+                upper.append((x, high))
+                lower.append((x, low))
+    return Trend(points, _joined(point[:2] for point in points), _joined([*upper, *reversed(lower)]))
+
+
+def interval_text(hits: int, size: int) -> str:
+    return "{:.0%} to {:.0%}".format(*interval(hits, size))
+
+
+def by_frequency(rates: Mapping[str, Rate]) -> tuple[list[str], list[str]]:
+    """The rates that somebody has raised, with exclusion first and then the commonest; and the rest."""
+    raised = [key for key, rate in rates.items() if key == EXCLUDED or any(rate.overall.hits) or rate.unfinished]
+    raised.sort(key=lambda key: (key != EXCLUDED, -sum(rates[key].overall.hits)))
+    return raised, [key for key in rates if key not in raised]
+
+
+def round_above(total: int) -> int:
+    return next(top for power in count() for digit in (2, 4, 6, 10, 16) if (top := digit * 10**power) >= total)
+
+
+def running_total(totals: Sequence[int], most: int) -> str:
+    return _joined(
+        [(0, 100), *((100 * at / INTERVALS, 100 - 100 * total / most) for at, total in enumerate(totals, 1))]
+    )
+
+
+def _joined(points: Iterable[Sequence[float]]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)

@@ -3,7 +3,7 @@
 from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from earnest.store import participants, studies
+from earnest.store import alerts, participants, studies
 from earnest.web.dashboard.access import can, needs
 from earnest.web.dashboard.cookie import ADMIN_PATH
 from earnest.web.services import services
@@ -27,7 +27,8 @@ def page() -> str:
             (studies.current(connection, n), studies.state(connection, n), participants.count_by_mode(connection, n))
             for n in names
         ]
-    return render_template("dashboard/studies.html", listed=listed)
+        open_alerts = alerts.studies_with_open(connection)
+    return render_template("dashboard/studies.html", listed=listed, open_alerts=open_alerts)
 
 
 def _names() -> list[str]:

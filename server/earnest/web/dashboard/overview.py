@@ -1,16 +1,17 @@
 """A study's first page. It keeps itself current by asking for its own address again."""
 
-from flask import render_template, request
+from flask import abort, render_template, request
 
-from earnest.recruiting import fair_pay
-from earnest.store import overview
+from earnest.store import alerts, overview
+from earnest.watching.digest import EXCLUDED, SPLITS
+from earnest.web.dashboard import chart
 from earnest.web.dashboard.access import needs, study_blueprint
 from earnest.web.dashboard.links import study_links
 from earnest.web.dashboard.scope import asked_scope
-from earnest.web.dashboard.summary import summarise
+from earnest.web.dashboard.summary import summarise, verdict
 from earnest.web.services import services
 
-LATEST = 12
+LATEST = 6
 
 blueprint = study_blueprint("overview", "")
 
@@ -18,11 +19,23 @@ blueprint = study_blueprint("overview", "")
 @blueprint.get("")
 @needs("view")
 def page(name: str) -> str:
+    if (split := request.args.get("split")) not in (None, *SPLITS):
+        abort(404)
     with services().database.read() as connection:
         scope = asked_scope(connection, name)
         summary, entries = summarise(connection, scope), overview.latest(connection, scope.cohort, LATEST)
-        underpayment = fair_pay.underpayment(connection, scope.study)
-    links = study_links(scope.study, request.url_root.rstrip("/"), services().credentials)
+        raised = alerts.of_study(connection, name, scope.mode)
+    rates = summary.digest.rates if summary and summary.digest else {}
     return render_template(
-        "dashboard/study.html", scope=scope, summary=summary, entries=entries, links=links, underpayment=underpayment
+        "dashboard/study.html",
+        scope=scope,
+        summary=summary,
+        verdict=summary and verdict(scope, summary, raised),
+        alerts=raised,
+        entries=entries,
+        links=study_links(scope.study, request.url_root.rstrip("/"), services().credentials),
+        chart=chart,
+        # A rule can go while its chart is open.
+        flag=flag if (flag := request.args.get("flag")) in rates else EXCLUDED,
+        split=split,
     )

@@ -23,9 +23,7 @@ class Scope:
 
     @property
     def cohort(self) -> Cohort:
-        return Cohort(
-            self.study.name, self.mode, self.now - round(self.study.settings.recruiting.idle_minutes * 60_000)
-        )
+        return Cohort.at(self.study, self.mode, self.now)
 
     def steps(self, version: str, condition: str) -> list[Step]:
         return self.versions[version].steps_by_condition[condition]

@@ -1,7 +1,9 @@
 """How the dashboard words rules, states, times and numbers."""
 
-from earnest.columns import Column, Columns
-from earnest.study.rules import Rule
+from datetime import UTC, datetime
+
+from earnest.columns import Column
+from earnest.study.rule_labels import rule_label as rule_label
 
 MODES = {"live": "Live", "simulated": "Simulated", "preview": "Preview"}
 GROUPS = {
@@ -15,33 +17,13 @@ GROUPS = {
     "review": "To review",
     "unscored": "Not scored yet",
 }
+ROLES = {
+    "viewer": "A viewer sees the dashboard and can download the public version.",
+    "researcher": "A researcher also reviews people, downloads the data, and updates, opens and pauses the study.",
+    "admin": "An admin does all that a researcher does, manages the team, reads the log and can add studies.",
+}
 BONUSES = {"zero": "earned", "not_payable": "not payable", "listed": "in a file"}
 BASE_PAY = {"paid": "Paid", "sent": "Sent", "listed": "In a file", "withheld": "Rejected"}
-
-# By measure and test, or by measure and direction for any threshold.
-RULES = {
-    "checks_failed above 0": "Failed an attention check",
-    "checks_failed above": "Failed more than {threshold} of the attention checks",
-    "checks_answered below 1": "Answered no attention check",
-    "checks_unanswered above 0": "Left an attention check blank",
-    "reliability below": "Answered similar questions inconsistently",
-    "isd above": "Answers varied widely within scales",
-    "mahalanobis above": "Answers were far from everyone else's",
-    "speed_factor above": "Answered over {threshold} times as fast as is typical",
-    "risk above": "Risk of carelessness above {threshold}",
-    "longest_gap above": "Paused a task for over {threshold} seconds",
-    "webdriver above 0": "Browser was driven by a program",
-}
-
-
-def rule_label(rule: Rule, columns: Columns) -> str:
-    label = RULES.get(f"{rule.measure} {rule.test}") or RULES.get(f"{rule.measure} {rule.test.split()[0]}")
-    if not label and rule.reason and "{value}" not in rule.reason:
-        label = rule.reason.removesuffix(".")
-    if not label:
-        described = columns[rule.measure].description.partition(";")[0] if rule.measure in columns else rule.measure
-        label = f"{described}: {rule.test}"
-    return label.replace("{threshold}", f"{rule.threshold:g}")
 
 
 def number(count: int) -> str:
@@ -59,6 +41,14 @@ def duration(ms: int) -> str:
         if ms >= 2 * size or (ms >= size and unit == "min"):
             return f"{ms // size} {unit}"
     return f"{ms // 1000} s"
+
+
+def moment(ms: int) -> str:
+    return f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def minutes(ms: int) -> str:
+    return f"{ms / 1000:.0f} s" if ms < 60_000 else f"{ms / 60_000:.1f} min"
 
 
 def ago(ms: int) -> str:

@@ -1,0 +1,135 @@
+"""Raises alerts and keeps each overview's digest current, so that no request has to read everyone."""
+
+import logging
+import math
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from earnest.store import alerts, overview, studies, watching
+from earnest.store.database import Database, StoreError
+from earnest.store.overview import Cohort
+from earnest.store.schema import now_ms
+from earnest.study import catalogue
+from earnest.study.model import Study
+from earnest.watching import progress, signals, spending, trends, webhook
+from earnest.watching.digest import Digest
+from earnest.watching.people import Person, Watched, read_people, watched_rules
+
+WHO = "an alert"
+RECENT_FINISHERS = 20
+# Reading everyone takes longer as a study grows, so it is held to a share of the time.
+BUSY_SHARE, QUIET_SHARE = 0.05, 0.005
+QUIET_SECONDS, LONGEST_REST_SECONDS = 30, 180
+
+log = logging.getLogger("earnest.alerts")
+
+
+@dataclass
+class _Pace:
+    activity: tuple[int, ...] = ()
+    changed_at: float = 0.0
+    looked_at: float = -math.inf
+    cost: float = 0.0
+
+    def is_due(self, activity: tuple[int, ...]) -> bool:
+        """A quiet study is looked at too: people drop out by doing nothing, and are paid later."""
+        now = time.monotonic()
+        if activity != self.activity:
+            self.activity, self.changed_at = activity, now
+        busy = self.changed_at > self.looked_at - QUIET_SECONDS
+        rest = self.cost / BUSY_SHARE if busy else max(self.cost / QUIET_SHARE, QUIET_SECONDS)
+        return now - self.looked_at >= min(rest, LONGEST_REST_SECONDS)
+
+
+class Watcher:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._paces: dict[tuple[str, str], _Pace] = defaultdict(_Pace)
+
+    def look_where_due(self) -> None:
+        with self._database.read() as connection:
+            cohorts = watching.activity(connection)
+        for (name, mode), activity in cohorts.items():
+            if (pace := self._paces[name, mode]).is_due(activity):
+                started = time.thread_time()
+                try:
+                    self.look(name, mode)
+                except StoreError:
+                    raise
+                except Exception:  # one study must not silence the others' alerts
+                    log.exception("The overview of %s could not be worked out.", name)
+                pace.cost, pace.looked_at = time.thread_time() - started, time.monotonic()
+
+    def look(self, name: str, mode: str) -> None:
+        now = now_ms()
+        with self._database.read() as connection:
+            versions = studies.in_use(connection, name, mode)
+            study, rules, cohort = versions[-1], watched_rules(versions), Cohort.at(versions[-1], mode, now)
+            if not (people := read_people(connection, cohort, versions)):
+                return
+        if mode != "preview":
+            self._raise_alerts(study, mode, people, rules)
+        with self._database.read() as connection:
+            steps, errors = (
+                progress.steps(connection, cohort, versions, people),
+                progress.script_errors(connection, cohort),
+            )
+            measured = overview.lately_measured(connection, cohort, RECENT_FINISHERS)
+        batches = trends.batches(people)
+        digest = Digest(
+            at=now,
+            batch_size=len(batches[0]) if batches else 0,
+            batch_times=[batch[-1].started_at for batch in batches],
+            # An index can need checks, several scales or a sample to compare with.
+            rates=trends.rates(people, rules, catalogue.QUESTIONNAIRE_INDICES.keys() - measured),
+            steps=steps,
+            errors=errors,
+            people_with_errors=sum(person.had_error for person in people),
+            money=spending.money(self._database, cohort, study),
+            traffic=trends.traffic(people, now),
+        )
+        with self._database.write() as connection:
+            watching.save_digest(connection, cohort, now, digest.model_dump_json())
+
+    def _raise_alerts(self, study: Study, mode: str, people: Sequence[Person], rules: Mapping[str, Watched]) -> None:
+        """Once an alert is acknowledged, only people who arrive after that can raise it again."""
+        with self._database.read() as connection:
+            latest = {alert.signal: alert for alert in reversed(alerts.of_study(connection, study.name, mode))}
+        since = {signal: alert.acknowledged_at or math.inf for signal, alert in latest.items()}
+        for found in signals.findings(people, rules, study.settings.alerts, since):
+            with self._database.write() as connection:
+                alert_id = alerts.add(
+                    connection,
+                    study=study.name,
+                    mode=mode,
+                    round=latest[found.signal].round + 1 if found.signal in latest else 1,
+                    due_at=now_ms() if webhook.address(connection, study.name) else None,
+                    **found._asdict(),
+                )
+                if alert_id is None:
+                    continue
+                if mode == "live" and study.settings.alerts.pause and studies.state(connection, study.name) == "open":
+                    studies.set_state(connection, study.name, "paused", WHO, found.title)
+                    alerts.amend(connection, alert_id, paused_entry=True)
+            log.warning("%s (%s): %s. %s", study.name, mode, found.title, found.detail)
+
+    def watch_forever(self) -> None:
+        while True:
+            started = time.monotonic()
+            try:
+                self.look_where_due()
+            except Exception as error:
+                log.error("Alerts are paused. %s", error, exc_info=not isinstance(error, StoreError))
+            time.sleep(max(1 - (time.monotonic() - started), 0.5))
+
+
+def send_forever(database: Database) -> None:
+    """Apart from the watcher, which a slow webhook must not hold up."""
+    while True:
+        try:
+            webhook.send_due(database)
+        except Exception as error:
+            log.error("Sending alerts is paused. %s", error, exc_info=not isinstance(error, StoreError))
+        time.sleep(1)

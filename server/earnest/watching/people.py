@@ -1,0 +1,63 @@
+"""What is known of each person just now, without their answers."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from earnest.store import watching
+from earnest.store.database import Connection
+from earnest.store.overview import Cohort, State
+from earnest.study import catalogue
+from earnest.study.model import Step, Study, measure_columns, rules_in_force
+from earnest.study.rule_labels import rule_label
+from earnest.study.rules import Rule
+
+
+class Watched(NamedTuple):
+    rule: Rule
+    label: str
+
+
+class Person(NamedTuple):
+    started_at: int
+    condition: str
+    state: State
+    flags: Collection[str]
+    """Keys of `watched_rules`."""
+    measures: Collection[str]
+    """What their steps measure, and so which rules apply."""
+    had_error: bool = False
+    platform: str = ""
+    device: str = ""
+    status: str = ""
+    finished_at: int | None = None
+    id: int = 0
+    version: str = ""
+
+
+def watched_rules(versions: Sequence[Study]) -> dict[str, Watched]:
+    columns = measure_columns(versions)
+    return {
+        f"{rule.measure} {rule.test} {rule.action}": Watched(rule, rule_label(rule, columns))
+        for rule in rules_in_force(versions)
+    }
+
+
+def read_people(connection: Connection, cohort: Cohort, versions: Sequence[Study]) -> list[Person]:
+    """In the order of their arrival."""
+    measures = {
+        (study.version, condition): _measures(steps)
+        for study in versions
+        for condition, steps in study.steps_by_condition.items()
+    }
+    flags, erring = watching.flags_by_person(connection, cohort), watching.with_errors(connection, cohort)
+    return [
+        Person(
+            at, condition, state, flags.get(who, ()), measures[version, condition], who in erring, *rest, who, version
+        )
+        for who, version, at, condition, state, *rest in watching.arrivals(connection, cohort)
+    ]
+
+
+def _measures(steps: Sequence[Step]) -> set[str]:
+    indices = catalogue.QUESTIONNAIRE_INDICES if any(step.task.questionnaire() for step in steps) else {}
+    return {*catalogue.BEHAVIOUR, *indices, *(name for step in steps for name in step.measure_columns())}

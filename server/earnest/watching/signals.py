@@ -1,0 +1,115 @@
+"""Which alerts a study's people call for.
+
+People are taken in the order of their arrival, since careless people finish first. Whatever is not yet known of
+someone still at work is counted against an alert, so a rush of early finishers cannot raise one that the rest would
+have prevented. A flag that they already have counts at once.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from earnest.store.overview import JUDGED
+from earnest.study.settings import Alerts
+from earnest.watching.people import Person, Watched
+from earnest.watching.sequential import often_first, rate_above
+
+# Each kind's chance of a false alert in a whole study. They add up to 5%, and most goes to the one that saves money.
+ALPHA = {"exclusion": 0.036, "conditions": 0.008, "flags": 0.002, "dropout": 0.002, "errors": 0.002}
+UNDECIDED = ("active", "unscored")
+
+
+class Finding(NamedTuple):
+    signal: str
+    """At most one alert of a signal is open at a time."""
+    title: str
+    detail: str
+
+
+def findings(
+    people: Sequence[Person], rules: Mapping[str, Watched], limits: Alerts, since: Mapping[str, float]
+) -> Iterator[Finding]:
+    """A signal in `since` looks only at people who arrived after that time."""
+    excluding = {key for key, watched in rules.items() if watched.rule.action == "exclude"}
+    staying = [person for person in people if person.state in JUDGED or person.state in UNDECIDED]
+
+    def recent(signal: str, among: Sequence[Person]) -> Sequence[Person]:
+        return [person for person in among if person.started_at > since[signal]] if signal in since else among
+
+    def excluded(person: Person) -> bool:
+        return not excluding.isdisjoint(person.flags) if person.state in UNDECIDED else person.state == "excluded"
+
+    among = recent("exclusion", staying)
+    if run := _run(among, list(map(excluded, among)), limits.exclusion, ALPHA["exclusion"]):
+        reasons = Counter(key for person in run.people for key in person.flags if key in excluding).most_common(1)
+        why = "".join(f" The commonest reason: {rules[key].label} ({count:,})." for key, count in reasons)
+        yield Finding("exclusion", "Too many people are being excluded", run.told("failed screening") + why)
+
+    among = recent("dropout", people)
+    if run := _run(among, [person.state == "dropped" for person in among], limits.dropout, ALPHA["dropout"]):
+        yield Finding("dropout", "Too many people are dropping out", run.told("went silent before the end"))
+
+    among = recent("errors", people)
+    if run := _run(among, [person.had_error for person in among], limits.errors, ALPHA["errors"]):
+        yield Finding("errors", "People are meeting script errors", run.told("had a script error"))
+
+    raised = {key for person in staying for key in person.flags}
+    for key, (rule, label) in rules.items():
+        limit = limits.flags.get(rule.measure, limits.flag)
+        if key in raised and (key not in excluding or rule.measure in limits.flags):  # exclusion has its own alert
+            among = [person for person in recent(key, staying) if rule.measure in person.measures]
+            if run := _run(among, [key in person.flags for person in among], limit, ALPHA["flags"] / len(rules)):
+                yield Finding(key, f"A flag is too common: {label}", run.told("had this flag"))
+
+    if limits.conditions:
+        yield from _unequal_conditions(recent("conditions", people), excluded)
+
+
+class _Run(NamedTuple):
+    people: Sequence[Person]
+    hits: int
+    limit: float
+
+    def told(self, what: str) -> str:
+        size = len(self.people)
+        share = f"{self.hits:,} ({self.hits / size:.0%})"
+        return f"Of {size:,} people in a row, {share} {what}. The limit is {self.limit:.0%}."
+
+
+def _run(people: Sequence[Person], hits: Sequence[bool], limit: float, alpha: float) -> _Run | None:
+    if limit == 1:
+        return None
+    strength, stretch = rate_above(hits, limit)
+    return _Run(people[stretch], sum(hits[stretch]), limit) if strength >= 1 / alpha else None
+
+
+def _unequal_conditions(people: Sequence[Person], excluded: Callable[[Person], bool]) -> Iterator[Finding]:
+    """Each condition against the rest. Pairs are neighbours in time, so a rise that hits all alike is no difference."""
+    conditions = sorted({person.condition for person in people})
+    for condition in conditions:
+        pairs = [
+            (excluded(own), excluded(other) or other.state in UNDECIDED)
+            for own, other in _pairs(people, condition)
+            if own.state not in ("dropped", "left") and other.state not in ("dropped", "left")
+        ]
+        if often_first([own for own, other in pairs if own != other]).strength >= len(conditions) / ALPHA["conditions"]:
+            counts = []
+            for inside in (True, False):
+                known = [
+                    excluded(person)
+                    for person in people
+                    if (person.condition == condition) == inside
+                    and (person.state in JUDGED or (person.state in UNDECIDED and excluded(person)))
+                ]
+                counts.append(f"{sum(known):,} of {len(known):,}")
+            detail = f"In “{condition}”, {counts[0]} failed screening, against {counts[1]} elsewhere."
+            yield Finding("conditions", "Exclusion differs between conditions", detail)
+            return
+
+
+def _pairs(people: Sequence[Person], condition: str) -> Iterator[tuple[Person, Person]]:
+    waiting: dict[bool, Person] = {}
+    for person in people:
+        waiting[person.condition == condition] = person
+        if len(waiting) == 2:
+            yield waiting.pop(True), waiting.pop(False)
