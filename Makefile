@@ -21,6 +21,7 @@ lint: .venv/installed
 bench: .venv/installed
 	scripts/system-packages
 	$(BIN)/python -m bench $(ARGS)
+	$(if $(ARGS),,$(BIN)/python -m bench.exporting)
 
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py

@@ -31,7 +31,7 @@ class Earnest(Server):
 
     def start(self) -> AbstractContextManager[Process]:
         study = self.folder / "benchmark"
-        study.mkdir()
+        study.mkdir(exist_ok=True)
         (study / "study.toml").write_text(STUDY.format(trials=self.load.trials))
         (study / "consent.md").write_text("I agree to take part.\n")
         program = Path(sysconfig.get_path("scripts"), "earnest")

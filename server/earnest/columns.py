@@ -1,7 +1,7 @@
 """The description of a table column: one source for the codebook, the export's types and reading files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["text", "integer", "number", "flag"]
@@ -22,11 +22,18 @@ class Column:
     """Whether it is written to six decimals, which would turn a small p into 0."""
     free_text: bool = False
     """Whether people wrote it, so that it could hold anything."""
+    private: bool = False
+    """Whether a public export leaves it out, as it does free text and any column named `device`."""
+    labels: Mapping[float, str] = field(default_factory=dict, hash=False)
+    """What each number stands for."""
     only_review: bool = False
     """Whether this measure is too weak for any rule to exclude by."""
 
 
 Columns = Mapping[str, Column]
+
+RISKY_START = r"(['\t\r]|\s*[=+@-])"
+"""In CSV, text that starts like this gets an apostrophe, so that no spreadsheet runs it."""
 
 FINGERPRINT = "fingerprint:"
 """A column of trials that is never exported: a digest of each answer that no two people should share."""

@@ -75,6 +75,8 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
     answer_model: ClassVar[type[Answer]]
     trial_key: ClassVar[tuple[str, ...]] = ("block", "trial")
     """The columns that, where a file has them, tell one person's trials apart."""
+    prose_name: ClassVar[str] = ""
+    """What a paper would call it, after "the"."""
     roles: ClassVar[tuple[str, ...]] = ()
     """The parts that `earnest simulate --role` can give to this task's players."""
     has_models: ClassVar[bool] = False

@@ -14,7 +14,11 @@ TRIAL_COLUMNS: Columns = {
     ),
     "reversed": Column("1 if the sequence ran in reverse order", "flag", scoring="optional"),
     "replaced": Column("1 if the person was told that each bead is put back", "flag", scoring="optional"),
-    "side_a": Column("The side of jar A, the mostly green or mostly pink one: 0 left, 1 right", "integer", labels={0: "left", 1: "right"}),
+    "side_a": Column(
+        "The side of jar A, the mostly green or mostly pink one: 0 left, 1 right",
+        "integer",
+        labels={0: "left", 1: "right"},
+    ),
     "colour": Column("The bead's colour", "text"),
     "frequent": Column("1 if the bead has jar A's main colour", "flag", scoring="required"),
     "rating_a": Column(

@@ -34,6 +34,7 @@ class Judgement(Answer):
 
 class Dots(Task[Schedule, Judgement]):
     answer_model = Judgement
+    prose_name = "dot-comparison task"
 
     trials: int = Field(210, ge=1, le=2000, description="How many choices each person makes and rates.")
     block_length: int = Field(42, ge=1, description="A break is offered after this many trials.")

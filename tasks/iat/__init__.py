@@ -55,6 +55,7 @@ class Sorting(Answer):
 
 class Iat(Task[Schedule, Sorting]):
     answer_model = Sorting
+    prose_name = "Implicit Association Test"
     roles = ("faker", *review.STRATEGIES)
 
     concepts: list[Category] = Field(
@@ -189,10 +190,10 @@ class Iat(Task[Schedule, Sorting]):
             "d_600": Column("D with each error's time replaced by its block's mean correct time + 600 ms"),
             "error_rate": Column("Share of combined trials with an error"),
             "fast_share": Column("Share of combined trials under 300 ms"),
-            "too_fast": Column("1 if fast_share is above 0.10", "flag"),
+            "too_fast": Column("1 if over 10% of combined trials are under 300 ms", "flag"),
             "n_slow": Column("Combined trials of 10 s or more, which D leaves out", "integer"),
             "n_odd_times": Column("Trials with a time of zero or less, which are kept", "integer"),
-            "no_score": Column("1 if D cannot be computed, as when one of the four combined blocks is missing", "flag"),
+            "no_score": Column("1 if D cannot be computed; it needs all four combined blocks", "flag"),
             **review.RATIO,
             **(review.VERDICT if self.model else {}),
         }

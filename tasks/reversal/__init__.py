@@ -11,6 +11,7 @@ from earnest.study.rules import Rule
 from earnest.task import Answer, Curve, Device, Milliseconds, Row, Task
 
 OPTIONS = (0, 1, 2)
+PLACES: dict[float, str] = {0: "left", 1: "middle", 2: "right"}
 LONGEST_CURVE = 30
 
 
@@ -28,6 +29,7 @@ class Choice(Answer):
 
 class Reversal(Task[Schedule, Choice]):
     answer_model = Choice
+    prose_name = "reversal-learning task"
     has_models = True
 
     trials: int = Field(90, ge=1, le=2000, description="How many choices each person makes.")
@@ -74,8 +76,16 @@ class Reversal(Task[Schedule, Choice]):
         return {
             "trial": Column("The trial, from 1", "integer", scoring="required"),
             "block": Column("The block, from 1; the best option moves between blocks", "integer", scoring="optional"),
-            "best": Column("The best option: 0 left, 1 middle, 2 right", "integer", codes=OPTIONS, scoring="required"),
-            "choice": Column("The chosen option, coded as best is", "integer", codes=OPTIONS, scoring="required"),
+            "best": Column(
+                "The best option: 0 left, 1 middle, 2 right",
+                "integer",
+                codes=OPTIONS,
+                labels=PLACES,
+                scoring="required",
+            ),
+            "choice": Column(
+                "The chosen option, coded as best is", "integer", codes=OPTIONS, labels=PLACES, scoring="required"
+            ),
             "reward": Column("1 if the choice won a point", "flag", scoring="required"),
             "rt_ms": Column("Time from the options appearing to the choice", unit="ms", scoring="optional"),
             "device": Column("What the choice was made with", "text"),

@@ -55,6 +55,7 @@ class Writing(Answer):
 
 class FreeText(Task[None, Writing]):
     answer_model = Writing
+    prose_name = "writing task"
     timed = False
 
     prompts: list[Text] = Field(
@@ -97,12 +98,12 @@ class FreeText(Task[None, Writing]):
         return len(answers) == len(self.prompts)
 
     def columns(self) -> Columns:
-        def count(description: str) -> Column:
-            return Column(description, "integer", scoring="optional")
+        def count(description: str, private: bool = False) -> Column:
+            return Column(description, "integer", scoring="optional", private=private)
 
         return {
             "trial": count("The prompt's number, from 1"),
-            "prompt": Column("What the person was asked", "text", scoring="optional", free_text=True),
+            "prompt": Column("What the person was asked", "text", scoring="optional"),
             "text": Column("The answer, as it was written", "text", scoring="required", free_text=True),
             "rt_ms": Column("Time from the prompt appearing to handing in the answer", unit="ms"),
             "first_key_ms": Column("Time from the prompt appearing to the first edit", unit="ms", scoring="optional"),
@@ -113,8 +114,10 @@ class FreeText(Task[None, Writing]):
             "pastes": count("Times that text was pasted or dropped into the box"),
             "pasted_characters": count("Characters pasted or dropped"),
             "typed_characters": count("Characters that each came from a key press"),
-            "composed_characters": count("Characters from an input method, as for Chinese, or a phone's keyboard"),
-            "inserted_characters": count("Characters from dictation, autofill, a suggestion or an emoji picker"),
+            "composed_characters": count(
+                "Characters from an input method, as for Chinese, or a phone's keyboard", True
+            ),
+            "inserted_characters": count("Characters from dictation, autofill, a suggestion or an emoji picker", True),
             "scripted_characters": count("Characters that a script or a browser extension put in"),
             "device": Column("What the answer was handed in with", "text"),
             **{name: Column(f"1 if the answer is {meaning}", "flag") for name, meaning in MARKS.items()},

@@ -13,7 +13,8 @@ FEWEST_FOR_SPEED = 20
 def measure(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
     table = table if FINGERPRINT in table else task.annotate(table)
     # In a study, the comparison with all its finishers takes the place of this one within the table.
-    copied = table.groupby(FINGERPRINT)["participant"].transform("nunique") > 1
+    finisher = table.reindex(columns=["participant_status"], fill_value="complete").iloc[:, 0] == "complete"
+    copied = table["participant"].where(finisher).groupby(table[FINGERPRINT]).transform("nunique") > finisher
     marks = table.assign(copied=copied).reindex(columns=list(task.marks())).astype(float)
     text = table["text"].astype("str").str.strip()
     counts = table.reindex(columns=["first_key_ms", "typing_ms", "deletions", "pastes", *SOURCES]).astype(float)

@@ -3,6 +3,7 @@
 from earnest.columns import Column, Columns
 
 CODES = (0, 1)
+SIDES: dict[float, str] = {0: "left", 1: "right"}
 CHANCES = {
     f"p_state{state}_choice{choice}": Column(f"The chance on this trial that alien {choice} of planet {state} pays")
     for state in CODES
@@ -17,14 +18,16 @@ TRIAL_COLUMNS: Columns = {
         codes=CODES,
         scoring="required",
     ),
-    "key1": Column("The chosen rocket's side: 0 left, 1 right", "integer", codes=CODES, scoring="optional"),
+    "key1": Column(
+        "The chosen rocket's side: 0 left, 1 right", "integer", codes=CODES, labels=SIDES, scoring="optional"
+    ),
     "rt1_ms": Column("Time from the rockets appearing to the choice", unit="ms", scoring="optional"),
     "common": Column("1 if the rocket flew to its usual planet", "flag", scoring="optional"),
     "state2": Column("The planet reached: 0 or 1", "integer", codes=CODES, scoring="required"),
     "choice2": Column(
         "The chosen alien of that planet: 0 or 1. Empty if time ran out", "integer", codes=CODES, scoring="required"
     ),
-    "key2": Column("The chosen alien's side: 0 left, 1 right", "integer"),
+    "key2": Column("The chosen alien's side: 0 left, 1 right", "integer", labels=SIDES),
     "rt2_ms": Column("Time from the aliens appearing to the choice", unit="ms", scoring="optional"),
     "reward": Column("1 if the alien gave a gem, which is a point", "flag", scoring="required"),
     **CHANCES,
@@ -44,5 +47,9 @@ MEASURES: Columns = {
     "fast_rt": Column("Share of responses, at both stages, under 200 ms"),
     "odd_rt": Column("Response times that are zero, negative or past the deadline; their trials are kept", "integer"),
     "wsls": Column("Slope of repeating a second-stage choice on the reward at the last completed visit to that planet"),
-    "at_chance": Column("1 if wsls is not above zero by Fisher's one-sided exact test at 0.05", "flag"),
+    "at_chance": Column(
+        "1 if second-stage choices are repeated no more after a reward than after none, "
+        "by Fisher's one-sided exact test at 0.05",
+        "flag",
+    ),
 }

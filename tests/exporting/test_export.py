@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from earnest.simulation.people import Person
+from earnest.study.catalogue import DECISIONS
 from support.commands import earnest
 from support.studies import REVERSAL, SURVEY
 
@@ -19,6 +20,11 @@ instrument = "outlook"
 only = ["long"]
 {REVERSAL}
 when.long = {{ trials = 40, block_length = 20 }}
+[[rules]]
+measure = "reversal_lose_shift"
+below = 0.3
+action = "exclude"
+reason = "Seldom moved after a loss."
 """
 
 
@@ -51,16 +57,27 @@ def test_an_export_is_whole_and_its_own_files_give_its_values_again(populated, t
     assert codebook["description"].notna().all()
     report = (populated.folder / "report.html").read_text()
     assert f"The final sample was {len(included)}" in report
-    assert "Of 39 people who consented, 34 (87.2%) finished" in report
+    assert "Of the 39 people who gave consent, 34 (87.2%) finished" in report
 
-    out = tmp_path / "again.csv"
-    earnest("screen", populated.folder / "all" / "responses.csv", "--study", populated.folder / "study", "-o", out)
-    screened = pd.read_csv(out, index_col=0).drop(columns=["included", "reasons", "review"])
+    def again(*command):
+        earnest(*command, "--study", populated.folder / "study", "-o", tmp_path / "again.csv")
+        return pd.read_csv(tmp_path / "again.csv", index_col=0)
+
+    screened = again("screen", populated.folder / "all" / "responses.csv")
+    scored = again("score", "reversal", populated.folder / "all" / "reversal.csv")
     assert screened["mahalanobis"].notna().sum() == 38
-    pd.testing.assert_frame_equal(screened, people[screened.columns], atol=1e-5)
-    earnest("score", "reversal", populated.folder / "all" / "reversal.csv", "-o", out)
-    scored = pd.read_csv(out, index_col=0).drop(columns=["included", "reasons", "review"]).add_prefix("reversal_")
-    pd.testing.assert_frame_equal(scored, people.loc[scored.index, scored.columns], atol=1e-5, check_dtype=False)
+    for result, prefix in ((screened, ""), (scored, "reversal_")):
+        values = result.drop(columns=list(DECISIONS)).add_prefix(prefix)
+        pd.testing.assert_frame_equal(values, people.loc[values.index, values.columns], atol=1e-5, check_dtype=False)
+    # Each file gives the reasons that it can tell, and both tell who dropped out.
+    assert scored["reasons"].eq("Did not finish.").sum() == 4
+    assert scored["reasons"].str.contains("Seldom moved").any()
+    scored = scored.reindex(people.index)
+    of_task = scored["reasons"].fillna("").str.removeprefix("Did not finish.")
+    assert (screened["reasons"].fillna("") + " " + of_task).str.strip().tolist() == people["reasons"].fillna(
+        ""
+    ).tolist()
+    assert (screened["included"] * scored["included"].fillna(0)).tolist() == people["included"].tolist()
 
 
 def test_an_empty_study_exports_headers(lab):

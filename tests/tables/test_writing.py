@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from earnest.columns import Column
 from earnest.errors import UserError
 from earnest.tables.reading import read_table
-from earnest.tables.writing import CsvWriter, write_table
+from earnest.tables.writing import csv_file, typed, write_table
 
 COLUMNS = {
     "n": Column("", "integer", scoring="required"),
@@ -54,10 +54,12 @@ def test_what_is_written_reads_back(folder, rows, name):
 
 
 def test_chunks_print_by_the_kind_of_their_columns(tmp_path):
-    with CsvWriter(tmp_path / "out.csv", COLUMNS) as writer:
-        writer.write(pd.DataFrame({"n": [1.7e12, np.nan], "x": [1 / 3, -1e-9], "ok": [True, None], "other": 1}))
-        writer.write(pd.DataFrame())
-        writer.write(pd.DataFrame({"x": [np.inf, 1e-6], "ok": [True, False], "note": ["a\0b", None]}))
+    with csv_file(tmp_path / "out.csv", COLUMNS) as write:
+        write(
+            typed(pd.DataFrame({"n": [1.7e12, np.nan], "x": [1 / 3, -1e-9], "ok": [True, None], "other": 1}), COLUMNS)
+        )
+        write(typed(pd.DataFrame(), COLUMNS))
+        write(typed(pd.DataFrame({"x": [np.inf, 1e-6], "ok": [True, False], "note": ["a\0b", None]}), COLUMNS))
     assert (tmp_path / "out.csv").read_bytes().decode() == (
         'n,x,ok,note\n1700000000000,0.333333,1,\n,0,,\n,,1,"a\ufffdb"\n,0.000001,0,\n'
     )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earnest.columns import FOUND
-from earnest.exporting import export as exporting
+from earnest.exporting import chunks
 from earnest.exporting.found_columns import FoundColumns
 from earnest.simulation.people import Person
 from earnest.study.files import LIBRARY
@@ -73,7 +73,7 @@ def test_scores_drive_rules_and_a_capped_bonus_and_attempts_never_add_up(lab):
 
 
 def test_own_columns_get_one_safe_name_and_one_kind_across_chunks(sqlite_lab, monkeypatch):
-    monkeypatch.setattr(exporting, "EVENTS_PER_CHUNK", 1)
+    monkeypatch.setattr(chunks, "EVENTS_PER_CHUNK", 1)
     sqlite_lab.publish('[[steps]]\ntask = "custom"', files={**SCRIPT, "experiment/odd.txt": b"\x81\x00"})
     first = {"RT": 1, "rt": 2, "participant": "me", "load": 7, "1 st?": True, "": 1e300, "mixed": 3, "later": 1}
     attempt(sqlite_lab.entered(), [first, {"mixed": True}])
@@ -84,7 +84,7 @@ def test_own_columns_get_one_safe_name_and_one_kind_across_chunks(sqlite_lab, mo
     codebook = pd.read_csv(export.folder / "codebook.csv").query("file == 'custom.csv'").set_index("column")
     table = pd.read_csv(export.folder / "all" / "custom.csv", dtype=str).fillna("")
     assert codebook.index.tolist() == table.columns.tolist()
-    assert {name: (codebook["type"][name], *table[name]) for name in table.columns[9:]} == {
+    assert {name: (codebook["type"][name], *table[name]) for name in table.columns[11:]} == {
         "RT_2": ("integer", "1", "", ""),
         "rt": ("integer", "2", "", ""),
         "own_participant": ("text", "me", "", ""),
@@ -101,7 +101,7 @@ def test_own_columns_get_one_safe_name_and_one_kind_across_chunks(sqlite_lab, mo
 
 @given(st.sets(st.text(max_size=70) | st.text("aA_ .2", max_size=4), max_size=12))
 def test_any_names_stay_apart_for_earnests_reader(names):
-    found = FoundColumns({})
+    found = FoundColumns()
     found.see({"step": pd.DataFrame([{FOUND + name: 1 for name in names}])})
     columns = found.added_to({"step": {"a": None}})["step"]
     assert len(set(map(normalise, columns))) == len(names) + 1

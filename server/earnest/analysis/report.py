@@ -66,12 +66,12 @@ def figure(draw: Callable[["Figure"], object], description: str, size: tuple[flo
 
 
 def render(template: str, **values: object) -> str:
-    """Fills `templates/analysis/<template>`, which may use the filter `number`."""
+    """Fills `templates/analysis/<template>`, or else `templates/<template>`. It may use the filter `number`."""
     loader = FileSystemLoader(str(files("earnest.templates")))
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     templates.filters["number"] = _number
     shared = {"stylesheet": Markup(_STYLESHEET), "release": version("earnest"), "date": f"{datetime.now(UTC):%Y-%m-%d}"}
-    return templates.get_template(f"analysis/{template}").render(**shared, **values)
+    return templates.select_template([f"analysis/{template}", template]).render(**shared, **values)
 
 
 def _number(value: float | None, decimals: int = 0) -> str:

@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from earnest.cli.options import PATH, counted, database_option, progress, say
-from earnest.exporting import export as exporting
+from earnest.errors import UserError
+from earnest.exporting.options import FORMATS, Options
 from earnest.store import participants, studies
 from earnest.store.opening import open_database
 from earnest.store.participants import MODES
@@ -14,26 +15,48 @@ from earnest.store.participants import MODES
 @click.argument("study", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, help="The folder to write.")
 @click.option("--mode", type=click.Choice(MODES), default="live", help="Whose data: real people's, or test runs.")
-@click.option("--format", type=click.Choice(["csv", "xlsx", "parquet"]), default="csv", help="The tables' file format.")
+@click.option("--format", type=click.Choice(FORMATS), default="csv", help="The tables' file format.")
 @click.option("--psych-ds", is_flag=True, help="Lay the CSV files out as a Psych-DS dataset.")
 @click.option("--events", is_flag=True, help="Also write the raw events, as the browser sent them.")
 @click.option("--public", is_flag=True, help="Leave out free text, exact times and device details, for sharing.")
+@click.option(
+    "--only",
+    metavar="STEP",
+    multiple=True,
+    help="Write just this step's trials, for everyone and unscreened. Repeatable.",
+)
 @click.option("--payments", type=PATH, help="Also write this CSV file, which links pseudonyms to platform IDs.")
 @database_option
-def export(study: Path, output: Path, mode: str, payments: Path | None, database: str, **choices: Any) -> None:
-    """Write the data of STUDY: all/ and clean/ tables, a codebook, the frozen study and a report.
+def export(
+    study: Path, output: Path, mode: str, only: tuple[str, ...], payments: Path | None, database: str, **choices: Any
+) -> None:
+    """Write the data of STUDY: all/ and clean/ tables, a codebook, scripts that load them, and a report.
 
     It is safe to run while people are taking part.
     """
-    if choices.pop("format") != "csv" or any(choices.values()):
-        raise click.ClickException("Only the plain CSV export is available so far.")
+    options = Options(**choices)
+    if only and (payments or options.events):
+        raise UserError("--only writes nothing but trials. Leave it out to get --payments or --events.")
     store = open_database(database)
+    click.get_current_context().call_on_close(store.close)
     name = studies.served(store, study).name
     say(f"Database: {store.name}")
+    if only:
+        from earnest.exporting.trials_only import export_trials
+
+        with progress("Exporting") as report:
+            dataset = export_trials(store, name, mode, output, report, options, only)
+        people = counted(len(dataset.people), f"{mode} participant", f"{mode} participants")
+        say("\n".join([f"Wrote the trials of {people} to {output}. Nobody was screened.", *dataset.warnings]))
+        return
+    from earnest.exporting import export as exporting  # Screening's libraries are slow to load.
+
     with progress("Exporting") as report:
-        exported = exporting.export(store, name, mode, output, report)
+        exported = exporting.export(store, name, mode, output, report, options)
     people = counted(len(exported.table), f"{mode} participant", f"{mode} participants")
     say(f"Wrote {people} to {output}; {exported.table['included'].sum():,} are in clean/. Start with report.html.")
+    for warning in exported.warnings:
+        say(warning)
     if payments:
         exporting.write_payments(payments, exported)
         say(f"Wrote {payments}. It holds platform IDs, so keep it apart from data that you share.")

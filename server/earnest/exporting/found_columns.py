@@ -13,15 +13,14 @@ from earnest.tables.numerals import spell
 KINDS: tuple[Kind, ...] = ("flag", "integer", "number", "text")
 """Each can hold the values of those before it."""
 LONGEST_NAME = 60
-SHORTEST_ID = 8
-"""A shorter platform ID, as in a link of the researcher's own making, could be an answer by chance."""
+RESERVED = {"row_id"}
+"""Psych-DS wants a different value of it in every row."""
 
 
 class FoundColumns:
     """Sees every chunk of every table first, so that a column has one name and one kind for everyone."""
 
-    def __init__(self, platform_ids: Mapping[str, str]) -> None:
-        self._ids = {name: known for name, known in platform_ids.items() if len(known) >= SHORTEST_ID}
+    def __init__(self) -> None:
         self._kinds: dict[str, dict[str, Kind]] = defaultdict(dict)
         self._names: dict[str, dict[str, str]] = {}
 
@@ -45,18 +44,13 @@ class FoundColumns:
 
     def settled(self, file: str, table: pd.DataFrame) -> pd.DataFrame:
         """A chunk as it is written. Call `added_to` first."""
-        texts = {key: self._texts(table, key) for key in table.columns if self._kinds[file].get(key) == "text"}
+        texts = {key: _texts(table[key]) for key in table.columns if self._kinds[file].get(key) == "text"}
         return table.assign(**texts).rename(columns=self._names[file]) if self._names[file] else table
 
-    def _texts(self, table: pd.DataFrame, key: str) -> pd.Series:
-        """Experiments often ask people to type their platform ID, which no table may hold."""
-        cells = table[key].dropna()
-        ids = map(self._ids.get, table["participant"][cells.index].tolist())
-        texts = [
-            text.replace(known, "[platform ID]") if known else text
-            for text, known in zip(map(_text, cells.tolist()), ids, strict=True)
-        ]
-        return pd.Series(texts, cells.index, dtype="str")
+
+def _texts(column: pd.Series) -> pd.Series:
+    cells = column.dropna()
+    return cells if cells.dtype == "str" else pd.Series(map(_text, cells.tolist()), cells.index, dtype="str")
 
 
 def _text(value: str | float) -> str:
@@ -77,7 +71,7 @@ def _kind(cells: pd.Series) -> Kind:
 
 def _names(keys: Iterable[str], declared: Columns) -> dict[str, str]:
     """Names that R takes as they are, and that differ in more than case and punctuation."""
-    reserved = set(map(normalise, declared))
+    reserved = {*map(normalise, declared), *RESERVED}
     taken, names = set(reserved), {}
     # A name that needs no mending keeps its spelling, whoever came first.
     for key in sorted(keys, key=lambda key: (normalise(key[len(FOUND) :]) != key[len(FOUND) :], key)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from earnest.columns import Column, Columns
-from earnest.screening.tidy import TRIAL_CONTEXT
+from earnest.screening.trial_tables import TRIAL_CONTEXT
 from earnest.study import catalogue
 from earnest.study.model import Study, factor_columns, measure_columns
 
@@ -34,6 +34,15 @@ INTERACTIONS: Columns = {
     "error": Column("A script error's message", "text", free_text=True),
 }
 
+EVENTS: Columns = {
+    **catalogue.PARTICIPANT,
+    **{name: INTERACTIONS[name] for name in ("step", "kind", "trial", "load", "seq")},
+    "at": Column("When it happened, by the browser's clock, since 1970 in UTC", "integer", "ms"),
+    "after_finish": Column("1 if it was stored after the run had ended, and so counts for nothing", "flag"),
+    "data": Column("What the browser sent, as JSON. A trial's first possible answer counts", "text", free_text=True),
+    "page": Column("Page behaviour since the previous event, as JSON, named as in interactions", "text"),
+}
+
 PAYMENTS: Columns = {
     **catalogue.PARTICIPANT,
     "platform": catalogue.RECORD["platform"],
@@ -47,7 +56,8 @@ PAYMENTS: Columns = {
 
 def layout(versions: Sequence[Study]) -> dict[str, Columns]:
     who, steps = {**catalogue.PARTICIPANT, **catalogue.RUN}, [step for study in versions for step in study.steps()]
-    first = {"n_events": catalogue.RECORD["n_events"], **catalogue.DECISIONS, **catalogue.PAYMENT}
+    first = {"n_events": catalogue.RECORD["n_events"], **catalogue.DECISIONS, **catalogue.OVERRIDES}
+    first |= catalogue.PAYMENT
     files: dict[str, dict[str, Column]] = {
         "participants": {**who, **factor_columns(versions), **first, **measure_columns(versions), **catalogue.RECORD},
         "responses": who,

@@ -1,48 +1,55 @@
-"""`report.html`: the exclusion flow, each rule's count, and a methods paragraph."""
+"""`report.html`: the exclusion flow, each rule's count, reliabilities, task curves and a methods paragraph."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
-from importlib.resources import files
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader
 
+from earnest.analysis.report import render
+from earnest.exporting import by_hand, figures, prose, summaries
+from earnest.exporting.flow import Flow
 from earnest.screening.decisions import Flag
-from earnest.store.participants import COMPLETE
-from earnest.study.model import Study, measure_columns, rules_in_force
+from earnest.store.rule_changes import Change
+from earnest.study.model import Study, rules_in_force
 
 
 def report_html(
-    versions: Sequence[Study], mode: str, table: pd.DataFrame, flags: Sequence[Flag], consented: int
+    versions: Sequence[Study],
+    mode: str,
+    table: pd.DataFrame,
+    answers: pd.DataFrame,
+    flags: Sequence[Flag],
+    withdrawn: int,
+    unreadable: Collection[str],
+    changes: Sequence[Change] = (),
+    public: bool = False,
 ) -> str:
-    finishers = set(table.index[table["status"] == COMPLETE])
-    described = measure_columns(versions)
-    remaining, rules = set(finishers), []
-    for rule in rules_in_force(versions):
-        flagged = {flag.participant for flag in flags if flag.rule == rule} & finishers
-        removed = flagged & remaining if rule.action == "exclude" else set()
-        remaining -= removed
-        description = described[rule.measure].description if rule.measure in described else ""
-        rules.append({"rule": rule, "description": description, "flagged": len(flagged), "removed": len(removed)})
-    study = versions[-1]
-    templates = Environment(loader=FileSystemLoader(str(files("earnest.templates"))), autoescape=True)
-    return templates.get_template("report.html").render(
-        study=study,
-        mode=mode,
+    """`table` and `answers` are as participants.csv and responses.csv, indexed alike by participant."""
+    flow = Flow.of(table, rules_in_force(versions), flags, withdrawn, unreadable)
+    scales = list(summaries.reliabilities(versions, table, answers))
+    criteria = [(tally, prose.criterion(tally.rule, versions)) for tally in flow.tallies]
+    early = [(count, prose.ENDED_EARLY.get(status, status)) for status, count in flow.ended_early.items()]
+    late = [(tally.first, criterion) for tally, criterion in criteria]
+    late += [(flow.unreadable, "the stored record could not be read"), (flow.excluded_by_hand, "excluded on review")]
+    curves = summaries.mean_curves(versions, table, answers)
+    return render(
+        "report.html",
+        study=versions[-1],
         versions=versions,
-        started=consented,
-        early={**table["status"].value_counts().to_dict(), "withdrawn": consented - len(table)},
-        finished=len(finishers),
-        included=int(table["included"].sum()),
-        to_review=int((table["included"] & (table["review"] != "")).sum()),
-        rules=rules,
-        checks=max(sum(len(q.checks) for q in study.questionnaires(name)) for name in study.steps_by_condition),
-        conditions=table[table["included"]]["condition"]
-        .value_counts()
-        .sort_index()
-        .drop("", errors="ignore")
-        .to_dict(),
-        release=version("earnest"),
-        date=f"{datetime.now(UTC):%Y-%m-%d}",
+        mode=mode,
+        public=public,
+        flow=flow,
+        figures=figures,
+        losses=[figures.losses(early), figures.losses(late)],
+        criteria=criteria,
+        to_review=int((table["included"] & (table["review"] != "") & table["override"].isna()).sum()),
+        reviewed=int(table["override"].count()),
+        reviewed_blind=int(table["override_blind"].sum()),
+        changes=by_hand.told(changes),
+        changed_rules=by_hand.as_toml(changes),
+        unreadable=list(unreadable),
+        scales=scales,
+        fewest_for_alpha=summaries.FEWEST_FOR_ALPHA,
+        curves=[(prose.task_name(mean.step), mean, figures.plot(mean)) for mean in curves],
+        methods=prose.methods(versions, table, flow, scales, version("earnest"), changes),
     )

@@ -47,7 +47,7 @@ def evenodd(scales: Sequence[Floats]) -> Floats:
     """
     odd, even = (np.array([row_means(answers[:, first::2]) for answers in scales]) for first in (0, 1))
     # The correction reaches -1 at r = -1/3.
-    r = np.maximum(_correlation_across_scales(odd, even, np.isnan(odd + even), noise=1e-12), -1 / 3)
+    r: Floats = np.maximum(_correlation_across_scales(odd, even, np.isnan(odd + even), noise=1e-12), -1 / 3)
     return -2 * r / (1 + r)
 
 
@@ -71,7 +71,7 @@ def reliability(scales: Sequence[Floats]) -> Floats:
         for at, half in enumerate(halves):
             _half_means(centred[at][rows], given[at][rows], half, out=means[:, at])
         some_empty = np.isnan(means.sum())
-        r = _correlation_across_scales(means[0], means[1], np.isnan(means).any(0) if some_empty else None, noise=1e-5)
+        r = _correlation_across_scales(means[0], means[1], np.isnan(means[0] + means[1]) if some_empty else None, noise=1e-5)
         result[rows] = row_means(r.astype(float))
     return result
 

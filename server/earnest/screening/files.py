@@ -54,7 +54,8 @@ class Request:
             raise UserError("--counted-from turns positions into a study's values, so it needs --study.")
 
     def settings(self) -> Screening:
-        own = {name: value for name in Screening.model_fields if (value := getattr(self, name)) is not None}
+        cutoffs = {"synonyms_above": self.synonyms_above, "antonyms_below": self.antonyms_below}
+        own = {name: value for name, value in cutoffs.items() if value is not None}
         try:
             return Screening(**(dict(self.study.settings.screening) if self.study else {}) | own)
         except ValidationError as error:

@@ -4,7 +4,8 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby, repeat
+from operator import itemgetter
 from queue import SimpleQueue
 from typing import Literal, NamedTuple
 
@@ -35,8 +36,11 @@ def read(connection: Connection, ids: Sequence[int]) -> dict[int, list[Event]]:
     """Each person's events, in the order of their commits."""
     query = select(*(events.c[name] for name in Event._fields)).where(events.c.participant_id.in_(ids))
     found: dict[int, list[Event]] = {participant_id: [] for participant_id in ids}
-    for event in sorted(map(Event._make, connection.execute(query).all())):
-        found[event.participant_id].append(event)
+    # The index gives this order for nothing, and the driver's own tuples need no second wrapping.
+    with connection.execute(query.order_by(events.c.participant_id)) as result:
+        rows = map(tuple.__new__, repeat(Event), result.cursor.fetchall())
+    for participant_id, log in groupby(rows, itemgetter(1)):
+        found[participant_id] = sorted(log, key=itemgetter(0))
     return found
 
 

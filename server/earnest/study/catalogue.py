@@ -29,15 +29,21 @@ RUN: Columns = {
     "condition": Column("The assigned condition", "text"),
 }
 
+PROGRESS: Columns = {
+    "participant_status": Column("The person's status, as in participants.csv", "text", scoring="optional"),
+    "step_finished": Column("1 if the person finished this step", "flag", scoring="optional"),
+}
+"""In every table of trials, so that the table alone tells who dropped out."""
+
 RECORD: Columns = {
     "n_events": Column("Events that the person's browser sent", "integer"),
     "version": Column("The version of the study that the person took", "text"),
     "platform": Column("Where the person came from", "text"),
     "device": Column("desktop, tablet or phone, as the browser described itself at consent", "text"),
-    "browser": Column("The browser's family at consent", "text"),
+    "browser": Column("The browser's family at consent", "text", private=True),
     "step_order": Column("The person's steps, in the order planned", "text"),
-    "started_at": Column("When the person consented, in UTC", "text"),
-    "finished_at": Column("When the person finished, in UTC", "text"),
+    "started_at": Column("When the person consented, in UTC", "text", private=True),
+    "finished_at": Column("When the person finished, in UTC", "text", private=True),
 }
 
 DECISIONS: Columns = {
@@ -47,6 +53,16 @@ DECISIONS: Columns = {
         "Why someone should look at this person's data; these flags exclude nobody", "text", free_text=True
     ),
     "unscored": Column("The measures that could not be computed for this person, and why", "text"),
+}
+
+OVERRIDES: Columns = {
+    "included_by_rules": Column("1 if the rules alone would include the person", "flag"),
+    "reasons_by_rules": Column("Why the rules alone would not", "text", free_text=True),
+    "override": Column("include or exclude, if someone decided by hand; it has the last word in `included`", "text"),
+    "override_blind": Column("1 if that was decided with condition, scale scores and task outcomes hidden", "flag"),
+    "override_reason": Column("The reason given for that decision", "text", free_text=True),
+    "override_by": Column("The account that made that decision", "text", free_text=True),
+    "override_at": Column("When that decision was made, in UTC", "text", private=True),
 }
 
 PAYMENT: Columns = {
@@ -102,7 +118,9 @@ BEHAVIOUR: Columns = {
     ),
     "exact_clicks": Column("Presses at a control's centre, more exactly than a screen's pixels allow", "integer"),
     "rushed_clicks": Column("Clicks in a run too quick for speech, with no pointer travel or held press", "integer"),
-    "jump_share": Column("Share of clicks for which the pointer jumped and was not held; voice control does this too"),
+    "jump_share": Column(
+        "Share of clicks for which the pointer jumped and was not held; voice control does this too", private=True
+    ),
     "steps_without_input": Column("Steps whose answers came with no click, key or touch at all", "integer"),
     "pace_variation": Column("Change from one response time to the next, as a share of their median; low is a timer"),
     "impossible_seconds": Column("Time that the browser claimed beyond what passed on the server", unit="s"),

@@ -1,11 +1,12 @@
-"""CSV that R, Python and spreadsheets all read the same way."""
+"""CSV that R, Python and spreadsheets all read the same way, and Parquet with the same cells."""
 
 import csv
 import gzip
 import io
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -23,36 +24,44 @@ _OTHER_FORMATS = {
     *(".xlsx", ".xls", ".xlsm", ".ods", ".sav", ".dta", ".rds", ".rdata", ".mat", ".parquet", ".feather", ".pkl"),
     *(".json", ".jsonl", ".xml", ".html", ".pdf", ".docx", ".toml", ".db", ".zip", ".bz2", ".xz", ".zst", ".tar"),
 }
+_TYPES = {"text": pa.large_string(), "number": pa.float64(), "integer": pa.int64(), "flag": pa.int8()}
+Write = Callable[[pa.Table], object]
+"""Adds a chunk of rows, from `typed`, to an open file."""
 
 
-class CsvWriter:
-    """Writes the header on entering, then a chunk of rows at each `write`. Honours the endings `.tsv` and `.gz`."""
+def typed(frame: pd.DataFrame, columns: Columns) -> pa.Table:
+    """The cells as every format holds them. Columns that the frame lacks are empty, and its others are left out."""
+    cells = [
+        _cells(frame[name], column) if name in frame else pa.nulls(len(frame), _TYPES[column.kind])
+        for name, column in columns.items()
+    ]
+    return pa.table(cells, names=list(columns))
 
-    def __init__(self, path: Path, columns: Columns) -> None:
-        self._path = path
-        self._columns = columns
-        self._separator = "\t" if _format(path) == ".tsv" else ","
 
-    def __enter__(self) -> Self:
-        header = io.StringIO()
-        names = formulas.escape(pa.array(list(self._columns), pa.string())).to_pylist()
-        csv.writer(header, delimiter=self._separator).writerow(names)
-        compressed = self._path.suffix.lower() == ".gz"
-        self._file = gzip.GzipFile(self._path, "wb", compresslevel=4) if compressed else self._path.open("wb")
-        self._file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
-        return self
+@contextmanager
+def csv_file(path: Path, columns: Columns) -> Iterator[Write]:
+    """Honours the endings `.tsv` and `.gz`."""
+    separator, header = "\t" if _format(path) == ".tsv" else ",", io.StringIO()
+    csv.writer(header, delimiter=separator).writerow(formulas.escape(pa.array(list(columns), pa.string())).to_pylist())
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, batch_size=8192)
 
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
+    def write(table: pa.Table) -> None:
+        kinds = zip(table.columns, (column.kind for column in columns.values()), strict=True)
+        cells = [_csv_text(values) if kind == "text" else values for values, kind in kinds]
+        pyarrow.csv.write_csv(pa.table(cells, names=list(columns)), file, options)
 
-    def write(self, frame: pd.DataFrame) -> None:
-        """Columns that the chunk lacks stay empty, and its other columns are left out."""
-        cells = {
-            name: _cells(frame[name], column) if name in frame else pa.nulls(len(frame))
-            for name, column in self._columns.items()
-        }
-        options = pyarrow.csv.WriteOptions(include_header=False, delimiter=self._separator)
-        pyarrow.csv.write_csv(pa.table(cells), self._file, options)
+    with gzip.GzipFile(path, "wb", compresslevel=4) if path.suffix.lower() == ".gz" else path.open("wb") as file:
+        file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+        yield write
+
+
+@contextmanager
+def parquet_file(path: Path, columns: Columns) -> Iterator[Write]:
+    from pyarrow.parquet import ParquetWriter
+
+    schema = pa.schema((name, _TYPES[column.kind]) for name, column in columns.items())
+    with ParquetWriter(path, schema) as writer:
+        yield lambda table: writer.write_table(table.cast(schema))
 
 
 def check_output_name(path: Path) -> None:
@@ -86,23 +95,31 @@ def write_table(path: Path, frame: pd.DataFrame, columns: Columns) -> None:
 
 
 def _write(path: Path, frame: pd.DataFrame, columns: Columns) -> None:
-    with CsvWriter(path, columns) as writer:
-        writer.write(frame)
+    with csv_file(path, columns) as write:
+        write(typed(frame, columns))
 
 
 def _format(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def _csv_text(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    # R cannot hold a NUL, and loses the rest of the row at one.
+    if pc.any(pc.match_substring(texts.unique(), "\0")).as_py():
+        texts = pc.replace_substring(texts, "\0", "\ufffd")
+    return formulas.escape(texts)
+
+
 def _cells(values: pd.Series, column: Column) -> pa.Array:
     if column.kind == "text":
-        # R cannot hold a NUL, and loses the rest of the row at one.
-        texts = pc.replace_substring(pa.array(values.astype("str")), "\0", "\ufffd")
-        return pc.if_else(pc.equal(texts, ""), None, formulas.escape(texts))
+        texts = pa.array(values.astype("str"))
+        return pc.if_else(pc.equal(texts, ""), None, texts)
     if values.dtype == "str":  # Numbers that are passed on as someone wrote them.
         return pa.array(values.replace("", None))
     if pd.api.types.is_integer_dtype(values):
         return pa.array(values)
+    if values.dtype == bool:
+        return pa.array(values.to_numpy(np.int8))
     numbers = values.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
     small = (np.abs(numbers) < _TOO_LARGE_TO_ROUND) & column.rounded
     numbers[small] = numbers[small].round(_DECIMALS) + 0.0  # Adding zero turns -0 into 0.

@@ -1,6 +1,7 @@
 """An oTree app that stores each live message as a row. It runs in oTree's environment, not ours."""
 
 import json
+from collections.abc import Iterator
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, ExtraModel, Page, models
 
@@ -41,3 +42,13 @@ class Task(Page):
 
 
 page_sequence = [Task]
+
+
+def custom_export(players: list[Player]) -> Iterator[list]:
+    """A row for each trial, from one query, which is oTree's best case."""
+    codes = {player.id: player.participant.code for player in players}
+    names = ["number", "choice", "rt_ms", "device"]
+    yield ["participant", *names]
+    for trial in Trial.filter():
+        data = json.loads(trial.data)
+        yield [codes[trial.player_id], *(data[name] for name in names)]

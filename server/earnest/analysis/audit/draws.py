@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from scipy.special import betainc, betaincinv
 
 from earnest.analysis.parallel import Progress, spread_seeded
+from earnest.measures.consistency import alpha
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -85,15 +86,6 @@ def bootstrap(x: Array, y: Array, kept: Sequence[Mask], rng: np.random.Generator
 
 def random_drops(x: Array, y: Array, kept: Mask, rng: np.random.Generator, draws: int) -> Array:
     return spearman(x, y, _shuffled(kept, rng, draws))
-
-
-def alpha(items: Array, counts: Array) -> Array:
-    """Cronbach's alpha in each sample, over the people who answered every item."""
-    whole, k = np.isfinite(items).all(1), items.shape[1]
-    values, weights = np.column_stack([items[whole], items[whole].sum(1)]), counts[whole].astype(float)
-    spread = weights.sum(0) * ((values**2).T @ weights) - (values.T @ weights) ** 2
-    total = np.where((spread[-1] > 1e-9) & (k > 1), spread[-1], np.nan)
-    return np.asarray(k / max(k - 1, 1) * (1 - spread[:-1].sum(0) / total))
 
 
 def alpha_gaps(scales: Sequence[Array], failed: Mask, rng: np.random.Generator, draws: int) -> Array:

@@ -10,6 +10,7 @@ from earnest.analysis.audit import draws
 from earnest.analysis.audit.data import CHECKS, Data
 from earnest.analysis.models import Sheet
 from earnest.columns import Column, Columns
+from earnest.measures.consistency import alpha
 
 PERMUTATIONS = 5000
 SIDE_BIAS = "side_bias"
@@ -42,7 +43,7 @@ def compare_groups(data: Data, resample: draws.Resample) -> Sheet:
     tables = []
     for (checks, failed), gaps in zip(data.failers.items(), resample(kernels, PERMUTATIONS), strict=True):
         rows = {name: _compare(scores[name], failed, data.cutoffs.get(name)) for name in scores.columns}
-        passers, failers = np.array([draws.alpha(scale, np.column_stack([~failed, failed])) for scale in items]).T
+        passers, failers = np.array([alpha(scale, np.column_stack([~failed, failed])) for scale in items]).T
         p = draws.share_as_large(abs(gaps), abs(passers - failers))
         alphas = pd.DataFrame({"alpha_passed": passers, "alpha_failed": failers, "alpha_p": p}, data.scores.columns)
         tables.append(pd.DataFrame(rows).T.join(alphas).reset_index(names="scale").assign(checks=checks))

@@ -1,0 +1,1 @@
+"""How fast each product's trials come out of its database."""

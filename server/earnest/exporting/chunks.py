@@ -1,0 +1,64 @@
+"""Works through a study a few people at a time, so that memory is bounded and a bad record stops nobody else's."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from earnest.errors import UserError
+from earnest.store import studies
+from earnest.store.database import Connection
+from earnest.store.participants import Participant
+
+EVENTS_PER_CHUNK = 30_000
+ResultT = TypeVar("ResultT")
+Progress = Callable[[int, int], None]
+
+
+def in_chunks(
+    connection: Connection,
+    people: Sequence[Participant],
+    work: Callable[[list[Participant]], ResultT],
+    unreadable: dict[str, str],
+    report: Progress,
+    size: float = 1,
+) -> Iterator[ResultT]:
+    """Those on whom `work` fails go into `unreadable`, by pseudonym, with the cause. `size` scales the chunks."""
+
+    def isolating(chunk: list[Participant]) -> Iterator[ResultT]:
+        try:
+            result = work(chunk)
+        except (UserError, MemoryError, OSError):
+            raise
+        except Exception as error:
+            studies.names(connection)  # If the database itself has failed, this says so, and no record is blamed.
+            if len(chunk) == 1:
+                unreadable[chunk[0].pseudonym] = type(error).__name__  # The message could quote what they typed.
+                return
+        else:
+            yield result
+            return
+        yield from isolating(chunk[: len(chunk) // 2])
+        yield from isolating(chunk[len(chunk) // 2 :])
+
+    done = 0
+    # Left on, the collector would search each chunk's many short-lived objects again and again.
+    gc.disable()
+    try:
+        for chunk in _chunks(people, size * EVENTS_PER_CHUNK):
+            yield from isolating(chunk)
+            gc.collect(0)
+            report(done := done + len(chunk), len(people))
+    finally:
+        gc.enable()
+
+
+def _chunks(people: Sequence[Participant], most_events: float) -> list[list[Participant]]:
+    chunks: list[list[Participant]] = []
+    size = most_events
+    for person in people:
+        if size >= most_events:
+            chunks.append([])
+            size = 0
+        chunks[-1].append(person)
+        size += person.n_events + 20
+    return chunks

@@ -1,0 +1,100 @@
+"""What a public export leaves out: whatever could tell who someone is. docs/data.md lists it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from earnest.columns import Column, Columns
+from earnest.study import catalogue
+from earnest.study.model import Study
+from earnest.study.questionnaire import Questionnaire
+from earnest.tables.header import normalise
+
+LEFT_OUT_TABLES = ("interactions",)
+FEWEST_ALIKE = 5
+"""A value in an experiment's own column is no one person's if this many people have it."""
+_MOST_VALUES = 10_000
+_CLOCK_TIMES = 1e9
+_TELLING_NAMES = re.compile(
+    r"(^|_)(ip|pid|prolific|worker|sona|mail|email|name|phone|age|gender|sex|birth|dob|zip|postcode|city|country|url|"
+    r"date|datetime|timestamp|clock|zone|timezone|tz|locale|language|lang|agent|useragent|browser|device|os|platform|"
+    r"mobile|screen|window|viewport|width|height|dpr|vsync|webcam|microphone|webaudio|px)(_|$)"
+)
+_TELLING_TEXT = re.compile(r"Mozilla/|://|@|\d{4}-\d\d-\d\d|\d+[/.]\d+[/.]\d{4}|\d:\d\d|\d{10}")
+
+
+class Public:
+    def __init__(self, versions: Sequence[Study]) -> None:
+        questionnaires = [found for study in versions for found in study.questionnaires()]
+        self._personal = {found.name: set[str]() for found in questionnaires}
+        self._emptied: set[str] = set()
+        for found in questionnaires:
+            for column in _personal_questions(found):
+                self._personal[found.name].add(column)
+                self._emptied |= {f"{column}_{ending}" for ending in ("ms", "page", "position")}
+                self._emptied |= set(found.questions[column].answer_columns)
+        self.left_out: dict[str, list[str]] = {name: sorted(items) for name, items in self._personal.items() if items}
+
+    def columns(self, name: str, columns: Columns, found: Iterable[str], chunks: Iterable[pd.DataFrame]) -> Columns:
+        """`found` are the experiment's own columns, which are judged by what they hold."""
+        own = set(found)
+        kept = _shareable(own, chunks) | {key for key in columns if key not in own and not _private(key, columns[key])}
+        if name == "participants":
+            kept = (kept | {"reasons", "reasons_by_rules", "review"}) - catalogue.PAYMENT.keys()
+        if gone := [key for key in columns if key not in kept]:
+            self.left_out[name] = [*self.left_out.get(name, []), *gone]
+        emptied = self._emptied if name == "responses" else ()
+        return {
+            key: replace(column, description=f"Empty in this public export. {column.description}")
+            if key in emptied
+            else column
+            for key, column in columns.items()
+            if key in kept
+        }
+
+    def rows(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        if name == "participants" and "minutes" in table:  # A platform knows each person's time to the second.
+            return table.assign(minutes=table["minutes"].round())
+        if name == "responses":  # The columns stay, empty, so that `screen` still reads the file.
+            return table.drop(columns=list(self._emptied), errors="ignore")
+        return table[~table["item"].isin(self._personal[name])] if name in self._personal and "item" in table else table
+
+
+def _private(name: str, column: Column) -> bool:
+    return column.private or column.free_text or name == "device" or column.unit.endswith("px")
+
+
+def _personal_questions(found: Questionnaire) -> Iterator[str]:
+    """Numbers and choices that no scale sums, such as age and gender, with the follow-ups that would give them away."""
+    needed = {*found.checks, *(item for scale in found.scales for item in scale.items)}
+    personal = set()
+    for column, item in found.questions.items():
+        follows = item.after and item.after.column in personal
+        if item not in needed and (follows or item.kind in ("number", "choice", "multiple")):
+            personal.add(column)
+            yield column
+
+
+def _shareable(names: set[str], chunks: Iterable[pd.DataFrame]) -> set[str]:
+    """Numbers that change from trial to trial, and columns in which no value is rare."""
+    spaced = {name: normalise(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)) for name in names}
+    people = {name: Counter[object]() for name in names if not _TELLING_NAMES.search(spaced[name])}
+    varying, texts = set(), set()
+    for table in chunks if people else ():
+        for name in [name for name in people if name in table]:
+            pairs = table[["participant", name]].dropna().drop_duplicates()
+            values = pairs[name].tolist()
+            if any(_TELLING_TEXT.search(v) if isinstance(v, str) else abs(v) >= _CLOCK_TIMES for v in set(values)):
+                del people[name]
+                continue
+            if table[name].dtype == "str":
+                texts.add(name)
+            elif pairs["participant"].duplicated().any():
+                varying.add(name)
+            if len(people[name]) <= _MOST_VALUES:
+                people[name].update(values)
+    common = (name for name, n in people.items() if 0 < len(n) <= _MOST_VALUES and min(n.values()) >= FEWEST_ALIKE)
+    return {*common, *((varying - texts) & people.keys())}
