@@ -70,8 +70,8 @@ def reliability(scales: Sequence[Floats]) -> Floats:
         means = np.empty((2, len(scales), len(result[rows]), SPLITS), np.float32)
         for at, half in enumerate(halves):
             _half_means(centred[at][rows], given[at][rows], half, out=means[:, at])
-        some_empty = np.isnan(means.sum())
-        r = _correlation_across_scales(means[0], means[1], np.isnan(means[0] + means[1]) if some_empty else None, noise=1e-5)
+        unpaired = np.isnan(means[0] + means[1]) if np.isnan(means.sum()) else None
+        r = _correlation_across_scales(means[0], means[1], unpaired, noise=1e-5)
         result[rows] = row_means(r.astype(float))
     return result
 
