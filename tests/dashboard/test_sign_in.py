@@ -1,70 +1,65 @@
 import re
-import time
 
 import pytest
-from itsdangerous import TimestampSigner
 
-from earnest.participation.credentials import Credentials
-from earnest.web.dashboard.signing_in import LINK_SECONDS, SESSION_SECONDS, sign_in_link
+from earnest.store import links, schema, sessions
+from earnest.web.dashboard import passwords
+from earnest.web.dashboard.signing_in import sign_in_link
+from support.accounts import PASSWORD, stranger, with_password
 from support.commands import earnest
 
 PAGE = "/admin/studies/study"
+MINUTE = 60_000
 
 
 @pytest.fixture
 def lab(sqlite_lab):
     sqlite_lab.publish()
+    with_password(sqlite_lab, "ada")
     return sqlite_lab
 
 
-def let_pass(monkeypatch, seconds):
-    monkeypatch.setattr(TimestampSigner, "get_timestamp", lambda _: int(time.time()) + seconds)
+@pytest.fixture
+def let_pass(monkeypatch):
+    def move_clock(minutes):
+        for module in (links, sessions):
+            monkeypatch.setattr(module, "now_ms", lambda: schema.now_ms() + minutes * MINUTE)
+
+    return move_clock
 
 
-@pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}])
-def test_every_route_refuses_a_stranger(lab, headers):
-    lab.entered()
-    values = {"name": "study", "pseudonym": lab.export()["participants"]["participant"][0], "file": "export.zip"}
-    rules = [rule for rule in lab.app.url_map.iter_rules() if rule.rule.startswith("/admin")]
-    guarded = [rule for rule in rules if rule.endpoint != "accounts.sign_in"]
-    assert len(guarded) >= 6
-    for rule in guarded:
-        _, path = rule.build({name: values[name] for name in rule.arguments})
-        for method in rule.methods - {"HEAD", "OPTIONS"}:
-            reply = lab.app.test_client().open(path, method=method, headers=headers)
-            assert reply.status_code == 401, path
-            assert "earnest sign-in" in reply.text
-            assert "A test" not in reply.text
-            assert values["pseudonym"] not in reply.text
+def sign_in(client, password=PASSWORD, name="ada", **form):
+    return client.submit("/admin/sign-in", account=name, password=password, **form)
 
 
-def test_the_printed_link_signs_in_and_leaves_the_address_bar(lab):
-    printed = earnest("sign-in", "--url", "http://localhost/", "--database", lab.location)
-    reply = lab.app.test_client().get(printed.removeprefix("Dashboard sign-in: ").strip(), follow_redirects=True)
+def is_in(client):
+    return client.get(PAGE).status_code == 200
+
+
+def test_the_printed_link_signs_in_once_and_leaves_the_address_bar(lab):
+    link = earnest("sign-in", "--url", "http://localhost/", "--database", lab.location).split()[-1]
+    reply = stranger(lab).get(link, follow_redirects=True)
     assert (reply.status_code, reply.request.url) == (200, f"http://localhost{PAGE}")
+    assert stranger(lab).get(link).status_code == 403
 
 
-@pytest.mark.parametrize("token", ["", "owner", "é%00..", sign_in_link("", Credentials("other")).partition("=")[2]])
-def test_a_forged_link_is_refused(lab, token):
-    client = lab.app.test_client()
-    assert client.get(f"/admin/sign-in?token={token}").status_code == 403
-    assert client.get(PAGE).status_code == 401
+def test_only_a_fresh_owners_link_signs_in(lab, let_pass):
+    with lab.database.write() as connection:
+        old, *others = (links.issue(connection, kind) for kind in ("owner", "token", "invitation", "reset"))
+    let_pass(11)
+    for token in (old, *others, links.digest(old), "", "owner", "é%00.."):
+        client = stranger(lab)
+        assert (client.get(f"/admin/sign-in?token={token}").status_code, is_in(client)) == (403, False)
 
 
-def test_a_link_expires(lab, monkeypatch):
-    link, client = sign_in_link("", lab.database), lab.app.test_client()
-    let_pass(monkeypatch, LINK_SECONDS + 5)
-    assert client.get(link).status_code == 403
-    assert client.get(PAGE).status_code == 401
-
-
-def test_a_session_expires_even_while_in_use(lab, signed_in, monkeypatch):
-    client = signed_in(lab)
-    client.get(PAGE)
-    let_pass(monkeypatch, SESSION_SECONDS - 60)
-    assert client.get(PAGE, headers={"HX-Request": "true"}).status_code == 200
-    let_pass(monkeypatch, SESSION_SECONDS + 60)
-    assert client.get(PAGE).status_code == 401
+def test_a_session_ends_when_idle_and_after_twelve_hours_of_use(lab, signed_in, let_pass):
+    busy, idle = signed_in(lab), signed_in(lab)
+    for minutes in range(29, 12 * 60, 29):
+        let_pass(minutes)
+        assert busy.get("/admin").status_code == 302
+        assert minutes != 58 or not is_in(idle)
+    let_pass(12 * 60 + 1)
+    assert not is_in(busy)
 
 
 @pytest.mark.parametrize(
@@ -78,13 +73,87 @@ def test_the_cookie_is_guarded(lab, url, headers, secure):
     assert ("Secure" in attributes) == secure
 
 
-def test_signing_out_takes_the_form_token(lab, signed_in):
-    client = signed_in(lab)
-    token = re.search(r'name="csrf_token" value="(.*?)"', client.get(PAGE).text)[1]
-    assert client.post("/admin/sign-out").status_code == 400
-    assert client.get(PAGE).status_code == 200
-    assert client.post("/admin/sign-out", data={"csrf_token": token}).status_code == 303
+def test_signing_out_ends_a_copied_cookie_too(lab, signed_in):
+    client, copy = signed_in(lab), stranger(lab)
+    copy._cookies.update(client._cookies)
+    assert is_in(copy)
+    client.submit("/admin/sign-out")
+    assert not is_in(copy)
+
+
+def test_a_password_leads_back_to_the_page_asked_for_and_never_away(lab):
+    client = stranger(lab)
+    wanted = re.search(r'name="next" value="(.*?)"', client.get(f"{PAGE}/people?page=2").text)[1]
+    assert sign_in(client, name=" ADA ", next=wanted).request.full_path == f"{PAGE}/people?page=2"
+    assert sign_in(stranger(lab), next="//elsewhere.example/admin/studies/").request.url == f"http://localhost{PAGE}"
+
+
+@pytest.mark.parametrize(("name", "password"), [("ada", "wrong"), ("nobody", PASSWORD), ("owner", ""), ("\0é", "\0")])
+def test_every_wrong_try_gets_the_same_answer(lab, name, password):
+    reply = sign_in(client := stranger(lab), password, name)
+    assert (reply.status_code, "do not match" in reply.text, is_in(client)) == (401, True, False)
+
+
+def test_guessing_is_limited_but_locks_nobody_out(lab, let_pass):
+    sign_in(usual := stranger(lab))
+    usual.submit("/admin/sign-out")
+    guesser = stranger(lab)
+    guesser.environ_base["REMOTE_ADDR"] = "203.0.113.9"
+    for _ in range(passwords.TRIES_FOR_NAME):
+        assert "do not match" in sign_in(guesser, "a guess").text
+    assert "too many tries" in sign_in(guesser).text
+    assert sign_in(usual).status_code == 200
+    assert not any(b"203.0.113.9" in path.read_bytes() for path in lab.folder.glob("earnest.db*"))
+    let_pass(14)
+    assert "too many tries" in sign_in(stranger(lab)).text
+    let_pass(16)
+    assert sign_in(stranger(lab)).status_code == 200
+
+
+def test_one_address_cannot_try_many_names(lab, monkeypatch):
+    monkeypatch.setattr(passwords, "TRIES_FOR_ADDRESS", 3)
+    guesser, neighbour = stranger(lab), stranger(lab)
+    neighbour.environ_base["HTTP_X_FORWARDED_FOR"] = "203.0.113.8"
+    for number in range(4):
+        guesser.environ_base["HTTP_X_FORWARDED_FOR"] = f"198.51.100.{number}, 203.0.113.9"
+        assert ("too many tries" in sign_in(guesser, name=f"name{number}").text) == (number == 3)
+    assert sign_in(neighbour).status_code == 200
+
+
+def test_changing_a_password_takes_the_old_one_and_ends_other_sessions(lab):
+    here, there, new = stranger(lab), stranger(lab), "marmalade tundra échelle"
+    sign_in(here), sign_in(there)
+    for old, chosen, again, said in [
+        ("wrong", new, new, "do not match"),
+        (PASSWORD, "too short", "too short", "12 to 128"),
+        (PASSWORD, "password1234", "password1234", "easy to guess"),
+        (PASSWORD, new, new + "s", "differ"),
+        (PASSWORD, new, new, "is changed"),
+    ]:
+        assert is_in(there)
+        assert said in here.submit("/admin/account/password", password=old, new_password=chosen, again=again).text
+    assert (is_in(here), is_in(there)) == (True, False)
+    assert sign_in(there).status_code == 401
+    assert sign_in(there, new.replace("é", "e\u0301")).status_code == 200
+
+
+def test_a_reset_ends_the_password_and_its_sessions_and_works_once(lab):
+    sign_in(old := stranger(lab))
+    first, link = (earnest("account", "reset", "Ada", "--database", lab.location).split()[0] for _ in range(2))
+    assert (is_in(old), sign_in(old).status_code, sign_in(old, "").status_code) == (False, 401, 401)
+    path, new = link[link.index("/admin") :], dict.fromkeys(("new_password", "again"), "marmalade tundra ladder")
+    assert stranger(lab).get(first).status_code == 403
+    assert stranger(lab).submit(path, **new).request.path == PAGE
+    assert stranger(lab).submit(path, **new).status_code == 403
+    assert "Did you mean 'ada'" in earnest("account", "reset", "adda", "--database", lab.location, fails=True)
+
+
+@pytest.mark.parametrize("command", ["remove", "sign-out"])
+def test_the_command_line_ends_an_accounts_sessions(lab, command):
+    sign_in(client := stranger(lab))
+    earnest("account", command, "ada", "--database", lab.location)
     assert client.get(PAGE).status_code == 401
+    assert ("study: researcher" in earnest("account", "list", "--database", lab.location)) == (command == "sign-out")
 
 
 def test_participants_get_no_cookie(lab):

@@ -3,9 +3,12 @@
 import re
 
 from flask.testing import FlaskClient
+from werkzeug.security import generate_password_hash
 
 from earnest.store import accounts, sessions
 from earnest.web.dashboard.signing_in import sign_in_link
+
+PASSWORD = "walnut harbour quietly"
 
 
 class Client(FlaskClient):
@@ -46,3 +49,10 @@ def signed_in_page(browser, url, lab, role="owner", *, pays=False, study=None, *
     page = context.new_page()
     page.goto(f"{url}/admin")
     return page
+
+
+def with_password(lab, name, role="researcher", pays=False):
+    """An account whose password is `PASSWORD`, hashed cheaply."""
+    with lab.database.write() as connection:
+        accounts.add(connection, name, generate_password_hash(PASSWORD, "scrypt:256:8:1"))
+        accounts.grant(connection, accounts.Grant(name, lab.study.name, role, pays))

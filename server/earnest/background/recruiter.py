@@ -20,14 +20,19 @@ log = logging.getLogger("earnest.recruiter")
 def attend(database: Database, name: str) -> None:
     with database.read() as connection:
         study = studies.current(connection, name)
+        is_open = study and studies.state(connection, name) == "open"
     with ProlificApi() as api:
         if listing := study and prolific_sync.listing_for(database, api, study):
-            prolific_budget.top_up(database, api, prolific_sync.sync(database, api, listing))
+            read = prolific_sync.sync(database, api, listing)
+            if is_open:
+                prolific_budget.top_up(database, api, read)
 
 
 def keep_attending(database: Database, names: list[str], rest: float = REST_SECONDS) -> None:
     while True:
-        for name in names:
+        with database.read() as connection:
+            uploaded = studies.set_up_in_dashboard(connection)
+        for name in dict.fromkeys([*names, *uploaded]):
             try:
                 attend(database, name)
             except Exception as error:

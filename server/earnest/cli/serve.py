@@ -4,26 +4,51 @@ from pathlib import Path
 import click
 
 from earnest.background.companion import Companion
-from earnest.cli import serving
+from earnest.cli import links, serving
 from earnest.cli.options import PATH, database_option, port_option
 from earnest.errors import UserError
 from earnest.recruiting.prolific_api import has_token
+from earnest.store import site as facts
 from earnest.study.loading import load_study
 
 
 @click.command()
-@click.argument("folders", metavar="STUDY...", nargs=-1, required=True, type=PATH)
+@click.argument("folders", metavar="[STUDY]...", nargs=-1, type=PATH)
 @click.option("--host", default="127.0.0.1", help="The address to listen on; 0.0.0.0 opens it to other machines.")
 @port_option
 @click.option("--workers", type=click.IntRange(1, 64), default=1, help="Server processes.")
+@click.option(
+    "--public-url",
+    envvar="EARNEST_PUBLIC_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="Where people reach this server through a proxy. The database remembers it; `none` forgets it.",
+)
+@click.option("--quiet", is_flag=True, help="Print no links, which would let a log's readers sign in.")
+@click.option("--log-requests", is_flag=True, help="Log every request, not only the refused, failed and slow ones.")
 @database_option
-def serve(folders: tuple[Path, ...], host: str, port: int, workers: int, database: str) -> None:
-    """Freeze each STUDY as it is now and serve it, with live screening and the dashboard."""
+def serve(
+    folders: tuple[Path, ...],
+    host: str,
+    port: int,
+    workers: int,
+    public_url: str | None,
+    quiet: bool,
+    log_requests: bool,
+    database: str,
+) -> None:
+    """Freeze each STUDY as it is now and serve it, with live screening and the dashboard.
+
+    Every study that the database holds is served, so with no STUDY it serves those as they are.
+    """
+    if public_url is not None:
+        public_url = "" if public_url.lower() in ("", "none") else links.checked(public_url)
     loaded = [load_study(folder) for folder in folders]
-    name, count = Counter(study.name for study in loaded).most_common(1)[0]
-    if count > 1:
+    if name := next((name for name, count in Counter(study.name for study in loaded).items() if count > 1), None):
         raise UserError(f"Two of these folders are named '{name}', and a study's name is its folder's. Rename one.")
-    site = serving.open_site(loaded, database, host, port)
-    if has_token() and (on_prolific := [study.name for study in loaded if study.settings.recruiting.prolific]):
+    site = serving.open_site(loaded, database, host, port, public_url, quiet)
+    facts.put(site.database, "public_url", site.public_url)
+    if has_token():
+        on_prolific = [study.name for study in site.studies if study.settings.recruiting.prolific]
         site.companions.append(Companion("earnest.background.recruiter", site.database.location, *on_prolific))
-    serving.run(site, workers)
+    serving.run(site, workers, log_requests)

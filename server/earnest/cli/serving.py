@@ -37,6 +37,7 @@ class Site:
     listener: socket.socket
     url: str
     companions: list[Companion]
+    studies: list[Study]
     public_url: str = ""
 
 
@@ -60,22 +61,31 @@ def open_site(
     for study in loaded:
         admission.check_names(study, known)
     for study in loaded:
-        studies.publish(database, study)
+        if news := studies.publish_folder(database, study):
+            say(news)
+    with database.read() as connection:
+        names = [study.name for study in loaded] or studies.names(connection)
+        served = list(filter(None, (studies.current(connection, name) for name in names)))
+        states = {name: studies.state(connection, name) for name in names}
     scorer = Companion("earnest.background.scorer", database.location)
-    site = Site(database, listener, links.base_url(host, port), [scorer], public_url)
+    site = Site(database, listener, links.base_url(host, port), [scorer], served, public_url)
     facts.put(database, "local_url", site.url)
     if not quiet:
-        _print_links(site, loaded)
+        _print_links(site, states)
     return site
 
 
-def _print_links(site: Site, loaded: Sequence[Study]) -> None:
+def _print_links(site: Site, states: dict[str, studies.State]) -> None:
     credentials, url = Credentials(signing_secret(site.database)), site.public_url or site.url
     say(f"Database: {site.database.name}")
     if site.public_url:
         say(f"Listening on {site.url}, for the proxy at {site.public_url}")
-    for study in loaded:
+    if not site.studies:
+        say("\nIt holds no study yet. Upload one in the dashboard, or name a folder: earnest serve mystudy")
+    for study in site.studies:
         say(f"\n{study.name} (version {study.version})")
+        if states[study.name] != "open":
+            say(f"  It is {states[study.name]}. Open it in the dashboard's Settings.")
         for label, link in study_links(study, url, credentials).items():
             say(f"  {label + ':':<19}{link}")
     say(f"\nDashboard sign-in: {sign_in_link(url, site.database)}")
@@ -100,9 +110,11 @@ def run_gunicorn(site: Site, workers: int) -> None:
     from gunicorn.app.base import BaseApplication
     from gunicorn.arbiter import Arbiter
     from gunicorn.glogging import Logger
+    from gunicorn.workers import gthread
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * CONNECTIONS, hard % 2**63)), hard))
+    gthread.STOP_KEEPALIVE_LINGER = 0.1  # a proxy's idle connections would hold up every stop for 2 s
     meter = Meter(METER_ROWS)
 
     def give_row(arbiter: Arbiter, worker: Any) -> None:

@@ -19,6 +19,10 @@ class Grant(NamedTuple):
     role: Role
     pays: bool
 
+    @property
+    def title(self) -> str:
+        return f"{self.role}, may pay" if self.pays else self.role
+
 
 def add(connection: Connection, name: str, password_hash: str) -> bool:
     """False if the name is taken."""

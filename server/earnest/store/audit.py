@@ -34,5 +34,10 @@ def record(
     return int(connection.execute(insert(audit).values(**row, at=now_ms()).returning(audit.c.id)).scalar_one())
 
 
+def latest(connection: Connection, study: str, action: str) -> Note | None:
+    chosen = select(audit).where(audit.c.study == study, audit.c.action == action)
+    return next((Note(*row) for row in connection.execute(chosen.order_by(audit.c.id.desc()).limit(1))), None)
+
+
 def notes(connection: Connection, chosen: ColumnElement[bool]) -> list[Note]:
     return [Note(*row) for row in connection.execute(select(audit).where(chosen).order_by(audit.c.id))]

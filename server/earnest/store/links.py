@@ -57,6 +57,11 @@ def spend(connection: Connection, link: Link) -> bool:
     return bool(connection.execute(delete(links).where(links.c.digest == link.digest)).rowcount)
 
 
+def cancel(connection: Connection, kind: Kind, study: str, wanted_digest: str) -> Link | None:
+    listed = of_study(connection, kind, study)
+    return next((link for link in listed if link.digest == wanted_digest and spend(connection, link)), None)
+
+
 def of_study(connection: Connection, kind: Kind, study: str) -> list[Link]:
     chosen = select(links).where(links.c.study == study, links.c.kind == kind, links.c.expires_at > now_ms())
     return [Link(*row) for row in connection.execute(chosen.order_by(links.c.expires_at))]

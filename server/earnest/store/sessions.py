@@ -43,13 +43,18 @@ def may_try(database: Database, limits: Mapping[str, int]) -> bool:
     """Counts a try against each key, unless one is at its limit. A refused try does not prolong the wait."""
     recent = sign_in_tries.c.at > now_ms() - TRIES_WINDOW
     counted = select(sign_in_tries.c.key, func.count()).where(sign_in_tries.c.key.in_(limits), recent)
-    with database.read() as connection:
-        if any(tries >= limits[key] for key, tries in connection.execute(counted.group_by(sign_in_tries.c.key))):
-            return False
+
+    def room() -> int:
+        with database.read() as connection:
+            tries = dict(connection.execute(counted.group_by(sign_in_tries.c.key)).all())
+        return min(limit - tries.get(key, 0) for key, limit in limits.items())
+
+    if room() <= 0:
+        return False
     with database.write() as connection:
         connection.execute(delete(sign_in_tries).where(~recent))
         connection.execute(insert(sign_in_tries), [{"key": key, "at": now_ms()} for key in limits])
-    return True
+    return room() >= 0  # others may have tried at the same moment
 
 
 def forget_tries(connection: Connection, keys: Collection[str]) -> None:

@@ -6,7 +6,8 @@ from typing import Literal, get_args
 from sqlalchemy import insert, select, update
 
 from earnest.errors import UserError, suggestion
-from earnest.store import audit
+from earnest.store import audit, rule_changes
+from earnest.store.accounts import OWNER
 from earnest.store.database import Connection, Database, insert_into
 from earnest.store.schema import now_ms, participants, studies, version_files, versions
 from earnest.study.loading import load_frozen, study_name
@@ -14,29 +15,74 @@ from earnest.study.model import Study
 
 State = Literal["open", "paused", "closed"]
 STATES: tuple[State, ...] = get_args(State)
+NO_FOLDER = ""
 
 # A version is a hash of its content, so what was loaded once never goes stale.
 _loaded: dict[str, Study] = {}
 
 
 def publish(database: Database, study: Study) -> None:
-    """Make this the version that new arrivals get."""
     with database.write() as connection:
-        named = studies.c.name == study.name
-        connection.execute(
-            insert_into(studies, connection).on_conflict_do_nothing(), {"name": study.name, "version": ""}
-        )
-        if connection.scalar(select(studies.c.version).where(named).with_for_update()) == study.version:
-            return
-        connection.execute(update(studies).where(named).values(version=study.version))
-        served_again = update(versions).where(versions.c.version == study.version).values(served_at=now_ms())
-        if not connection.execute(served_again).rowcount:
-            connection.execute(insert(versions).values(version=study.version, study=study.name, served_at=now_ms()))
-            rows = [{"version": study.version, "path": path, "content": data} for path, data in study.files.items()]
-            connection.execute(insert(version_files), rows)
-        # The rules may have changed, and they apply to everyone.
-        everyone = update(participants).where(participants.c.study == study.name, participants.c.changes > 0)
-        connection.execute(everyone.values(changes=participants.c.changes + 1))
+        make_current(connection, study)
+
+
+def make_current(connection: Connection, study: Study) -> None:
+    """Make this the version that new arrivals get."""
+    named = studies.c.name == study.name
+    connection.execute(insert_into(studies, connection).on_conflict_do_nothing(), {"name": study.name, "version": ""})
+    if connection.scalar(select(studies.c.version).where(named).with_for_update()) == study.version:
+        return
+    changes = rule_changes.of_study(connection, study.name)
+    if changes or rule_changes.live_finishers(connection, study.name):
+        rule_changes.record_edits(connection, _taken(connection, study.name, "live"), study, changes)
+    connection.execute(update(studies).where(named).values(version=study.version))
+    served_again = update(versions).where(versions.c.version == study.version).values(served_at=now_ms())
+    if not connection.execute(served_again).rowcount:
+        connection.execute(insert(versions).values(version=study.version, study=study.name, served_at=now_ms()))
+        rows = [{"version": study.version, "path": path, "content": data} for path, data in study.files.items()]
+        connection.execute(insert(version_files), rows)
+    rule_changes.rescore(connection, study.name)
+
+
+def publish_folder(database: Database, study: Study) -> str | None:
+    """As `serve` does at each start: only a folder that has changed is published. Returns what its user should know."""
+    named = studies.c.name == study.name
+    with database.write() as connection:
+        was = connection.execute(select(studies).where(named).with_for_update()).first()
+        differs = was is not None and was.version not in (study.version, was.folder_version)
+        if was and was.folder_version == NO_FOLDER:  # it may be another group's
+            return (
+                f"'{study.name}' was uploaded in the dashboard, so its folder is not served. Upload it, or rename it."
+                if differs
+                else None
+            )
+        if was and was.folder_version == study.version:
+            return (
+                f"'{study.name}' keeps its newer version from the dashboard, since its folder has not changed."
+                if differs
+                else None
+            )
+        make_current(connection, study)
+        connection.execute(update(studies).where(named).values(folder_version=study.version))
+        if was and was.version != study.version:
+            audit.record(connection, OWNER, "folder", study=study.name, detail=f"version {study.version[:8]}")
+    if was and was.folder_version and differs:
+        return f"The folder of '{study.name}' has changed, so it replaces version {was.version} from the dashboard."
+    return None
+
+
+def claim_name(connection: Connection, name: str) -> bool:
+    """For a new upload, which starts closed. False if the name is taken."""
+    if name.lower() in map(str.lower, names(connection)):
+        return False
+    row = insert_into(studies, connection).values(name=name, version="", state="closed", folder_version=NO_FOLDER)
+    return connection.scalar(row.on_conflict_do_nothing().returning(studies.c.name)) is not None
+
+
+def set_up_in_dashboard(connection: Connection) -> list[str]:
+    """The studies, unless closed, whose current version came from there."""
+    chosen = select(studies.c.name).where(studies.c.version != studies.c.folder_version, studies.c.state != "closed")
+    return list(connection.scalars(chosen))
 
 
 def state(connection: Connection, name: str) -> State:
@@ -86,7 +132,11 @@ def frozen(connection: Connection, version: str) -> Study:
 
 
 def in_use(connection: Connection, name: str, mode: str) -> list[Study]:
-    """The versions that people of one mode took, oldest first, ending with the current one."""
+    """The versions that people of one mode took, oldest first, ending with the current one and its rules as changed."""
+    return rule_changes.amended(_taken(connection, name, mode), rule_changes.of_study(connection, name))
+
+
+def _taken(connection: Connection, name: str, mode: str) -> list[Study]:
     latest = select(studies.c.version).where(studies.c.name == name).scalar_subquery()
     taken = select(participants.c.id).where(
         participants.c.study == name, participants.c.mode == mode, participants.c.version == versions.c.version

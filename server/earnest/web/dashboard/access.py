@@ -22,8 +22,11 @@ from earnest.web.dashboard.cookie import ADMIN_PATH, in_admin
 from earnest.web.services import services
 
 Right = Literal["view", "decide", "download", "run", "pay", "administer"]
-Need = Right | Literal["nothing", "account", "token"]
-"""A right is held on the study in the address. So is a script's token, which opens no other view."""
+Need = Right | Literal["nothing", "account", "create", "token"]
+"""A right is held on the study in the address. So is a script's token, which opens no other view.
+
+The admins of any study can create another.
+"""
 
 RIGHTS: dict[Role, tuple[Right, ...]] = {
     "viewer": ("view",),
@@ -105,7 +108,9 @@ def guard() -> ResponseReturnValue | None:
     g.account = _signed_in()
     if need != "nothing" and not g.account:
         return render_template("dashboard/sign_in.html"), 401
-    if need != "nothing" and need != "account":
+    if need == "create" and not account().can_somewhere("administer"):
+        abort(403, "Only a study's admin can add a new study.")
+    if need != "nothing" and need != "account" and need != "create":
         _find_study(name)
         require(need)
     request.max_content_length = vars(current_app.view_functions[request.endpoint])["most_bytes"]

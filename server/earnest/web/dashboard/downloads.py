@@ -1,64 +1,107 @@
-"""Downloads. `earnest export` makes them in a process of its own, so that this one loads no numeric library."""
+"""Downloads. Another process makes them, so that this one loads no numeric library and stays free to collect."""
 
-import os
-import subprocess
-import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BytesIO
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
-from zipfile import ZIP_DEFLATED, ZipFile
+import time
 
-from flask import Response, abort, current_app, send_file
+from flask import Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.utils import secure_filename
 
-from earnest.store.database import Database
-from earnest.web.dashboard.access import needs, study_blueprint
+from earnest.exporting.downloads import DOWNLOADS
+from earnest.store import audit, jobs
+from earnest.store.jobs import Job
+from earnest.store.participants import MODES
+from earnest.web.dashboard.access import can, needs, require, study_blueprint, who
 from earnest.web.dashboard.scope import asked_scope
 from earnest.web.services import services
 
-blueprint = study_blueprint("downloads", "")
+SCRIPT_WAITS_SECONDS = 600
+REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+GONE = "This download has been cleared away. Prepare it again."
+JOB = f"/<int(max={2**53}):job_id>"
 
-# Repeated clicks must not take every core from the people who are taking part.
-_one_at_a_time = threading.Lock()
-
-
-@blueprint.get("/<any('export.zip', 'payments.csv'):file>")
-@needs("pay")
-def download(name: str, file: str) -> Response:
-    database = services().database
-    with database.read() as connection:
-        mode = asked_scope(connection, name).mode
-    make = export_zip if file == "export.zip" else payment_file
-    return send_file(make(database, name, mode), as_attachment=True, download_name=f"{name}-{mode}-{file}")
+blueprint = study_blueprint("downloads")
+# A waiting script holds a thread, and participants need those.
+_waiting_scripts = threading.Semaphore(4)
 
 
-def export_zip(database: Database, study: str, mode: str) -> IO[bytes]:
-    with _exported(database, study, mode) as scratch:
-        file = TemporaryFile()  # noqa: SIM115 - the response closes it, which deletes it
-        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for path in sorted((scratch / "export").rglob("*")):
-                archive.write(path, path.relative_to(scratch / "export"))
-    file.seek(0)
-    return file
+@blueprint.get("")
+@needs("view")
+def page(name: str) -> str:
+    with services().database.read() as connection:
+        scope = asked_scope(connection, name)
+        latest = jobs.latest(connection, name, scope.mode)
+    offered = {kind: download for kind, download in DOWNLOADS.items() if can(download.right)}
+    return render_template("dashboard/downloads.html", scope=scope, offered=offered, latest=latest)
 
 
-def payment_file(database: Database, study: str, mode: str) -> IO[bytes]:
-    with _exported(database, study, mode, "--payments", "payments.csv") as scratch:
-        return BytesIO((scratch / "payments.csv").read_bytes())
+@blueprint.post("")
+@needs("view")
+def prepare(name: str) -> ResponseReturnValue:
+    job = _ask(name, request.form.get("kind", ""))
+    return redirect(url_for(".page", name=name, mode=job.mode, _anchor=job.kind), 303)
 
 
-@contextmanager
-def _exported(database: Database, study: str, mode: str, *options: str) -> Iterator[Path]:
-    command = [sys.executable, "-P", "-m", "earnest", "export", "-o", "export", "--mode", mode, *options, "--", study]
-    # In the environment, since a command line shows its password to every user of the machine.
-    environment = {**os.environ, "EARNEST_DATABASE_URL": database.location, "OPENBLAS_NUM_THREADS": "1"}
-    with _one_at_a_time, TemporaryDirectory(prefix="earnest-download-") as scratch:
-        run = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True, errors="replace")
-        if run.returncode:
-            # What it printed can quote an answer, so that stays out of the log.
-            current_app.logger.error("The export of %s failed, with exit status %s.", study, run.returncode)
-            abort(500, "The export failed. `earnest export` on the server says why. The stored data are unharmed.")
-        yield Path(scratch)
+@blueprint.get(JOB)
+@needs("view")
+def result(name: str, job_id: int) -> Response:
+    return _attachment(_ready(name, job_id))
+
+
+@blueprint.get(f"{JOB}/report")
+@needs("view")
+def report(name: str, job_id: int) -> Response:
+    job = _ready(name, job_id)
+    _record(job, f"{DOWNLOADS[job.kind].title}: its report")
+    return Response(
+        jobs.content(services().database, job, jobs.REPORT), headers={"Content-Security-Policy": REPORT_POLICY}
+    )
+
+
+@blueprint.get("/<kind>.zip")
+@needs("token")
+def fetch(name: str, kind: str) -> Response:
+    """Makes it afresh, and answers when it is ready."""
+    job, deadline = _ask(name, kind), time.monotonic() + SCRIPT_WAITS_SECONDS
+    if not _waiting_scripts.acquire(blocking=False):
+        abort(429, "Several scripts are waiting already. Try again in a minute.")
+    try:
+        while job.under_way and time.monotonic() < deadline:
+            time.sleep(0.25)
+            with services().database.read() as connection:
+                job = jobs.get(connection, name, job.id) or abort(404, GONE)
+    finally:
+        _waiting_scripts.release()
+    if job.state != "ready":
+        abort(503, "It is still being made. Try again in a while." if job.under_way else job.note)
+    return _attachment(job)
+
+
+def _ask(name: str, kind: str) -> Job:
+    if kind not in DOWNLOADS or (mode := request.args.get("mode", "live")) not in MODES:
+        abort(404)
+    require(DOWNLOADS[kind].right)
+    with services().database.write() as connection:
+        return jobs.ask(connection, name, mode, kind)
+
+
+def _ready(name: str, job_id: int) -> Job:
+    with services().database.read() as connection:
+        job = jobs.get(connection, name, job_id) or abort(404, GONE)
+    require(DOWNLOADS[job.kind].right)
+    return job if job.state == "ready" else abort(404, GONE)
+
+
+def _attachment(job: Job) -> Response:
+    download = DOWNLOADS[job.kind]
+    _record(job, download.title)
+    extension = download.file.rpartition(".")[2]
+    file = secure_filename(f"{job.study}-{job.mode}-{job.kind}.{extension}")
+    headers = {"Content-Disposition": f"attachment; filename={file}", "Content-Length": str(job.size)}
+    kind = "application/zip" if extension == "zip" else "text/csv"
+    return Response(jobs.content(services().database, job, download.file), headers=headers, mimetype=kind)
+
+
+def _record(job: Job, what: str) -> None:
+    with services().database.write() as connection:
+        audit.record(connection, who(), "download", study=job.study, detail=f"{what} ({job.mode} data)")

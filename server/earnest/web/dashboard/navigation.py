@@ -18,7 +18,13 @@ PAGES = {
     "settings": "Settings",
     "log": "Log",
 }
-PARENTS = {"alerts": "overview", "person": "people", "members": "settings", "tokens": "downloads"}
+PARENTS = {
+    "alerts": "overview",
+    "person": "people",
+    "members": "settings",
+    "uploading": "settings",
+    "tokens": "downloads",
+}
 
 
 class Tab(NamedTuple):

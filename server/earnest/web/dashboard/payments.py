@@ -18,6 +18,7 @@ from earnest.recruiting import (
 from earnest.recruiting.payment import Payment
 from earnest.recruiting.prolific_api import ProlificApi
 from earnest.recruiting.statement import Statement
+from earnest.store import audit
 from earnest.store.prolific import Listing
 from earnest.store.schema import now_ms
 from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
@@ -108,7 +109,9 @@ def make_files(name: str) -> ResponseReturnValue:
 @needs("pay")
 def download(name: str, file: str) -> Response:
     payments = payment_files.outstanding(_stored(name)).get(file) or abort(404)
-    headers = {"Content-Disposition": f"attachment; filename={file}", "Cache-Control": "no-store"}
+    with services().database.write() as connection:
+        audit.record(connection, who(), "download", study=name, detail=f"The payment file {file}")
+    headers = {"Content-Disposition": f"attachment; filename={file}"}
     return Response(payment_files.content(payments), mimetype="text/csv", headers=headers)
 
 
@@ -128,6 +131,8 @@ def close_file(name: str, file: str, outcome: str) -> ResponseReturnValue:
 def request_returns(name: str) -> ResponseReturnValue:
     with ProlificApi() as api:
         asked = prolific_review.request_returns(api, _synced()[0], request.form.getlist("who"), None)
+    with services().database.write() as connection:
+        audit.record(connection, who(), "asked for returns", study=name, detail=f"{asked:,} sent")
     flash(f"Return requests sent: {asked:,}.")
     _synced()
     return _back()

@@ -6,8 +6,10 @@ from flask.typing import ResponseReturnValue
 from earnest.store import audit, links, sessions
 from earnest.store.accounts import OWNER
 from earnest.store.database import Connection, Database
+from earnest.web.dashboard import passwords
 from earnest.web.dashboard.access import needs
 from earnest.web.dashboard.cookie import ADMIN_PATH
+from earnest.web.dashboard.forms import mistakes_shown
 from earnest.web.services import services
 
 blueprint = Blueprint("signing_in", __name__, url_prefix=ADMIN_PATH)
@@ -23,6 +25,8 @@ def begin_session(connection: Connection, name: str) -> None:
     session.clear()
     session["secret"] = sessions.begin(connection, name)
     audit.record(connection, name, "sign-in")
+    if name != OWNER:
+        passwords.remember_browser(name)
 
 
 @blueprint.get("/sign-in")
@@ -38,6 +42,19 @@ def page() -> ResponseReturnValue:
     if link or g.account:
         return redirect(url_for("home.start"))
     return render_template("dashboard/sign_in.html", bad_link=token is not None), 200 if token is None else 403
+
+
+@blueprint.post("/sign-in")
+@needs("nothing")
+def with_password() -> ResponseReturnValue:
+    with mistakes_shown():
+        name = passwords.verify(request.form.get("account", ""), request.form.get("password", ""))
+        with services().database.write() as connection:
+            begin_session(connection, name)
+        wanted = request.form.get("next", "")
+        ours = wanted.startswith(f"{ADMIN_PATH}/studies/") and wanted.isprintable()
+        return redirect(request.script_root + wanted if ours else url_for("home.start"), 303)
+    return render_template("dashboard/sign_in.html"), 401
 
 
 @blueprint.post("/sign-out")

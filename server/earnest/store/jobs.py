@@ -1,0 +1,116 @@
+"""Downloads that are waiting, being made or ready. Results are kept here too, so that any host can serve them."""
+
+import secrets
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, delete, insert, select, update
+
+from earnest.store.database import Connection, Database
+from earnest.store.links import DAY, MINUTE
+from earnest.store.schema import job_parts, jobs, now_ms
+
+PART_BYTES = 2**19
+KEPT_FOR, KEPT_WHEN_REPLACED, LONGEST_SILENCE = DAY, 10 * MINUTE, MINUTE
+REPORT = "report.html"
+
+_job = jobs.c
+
+
+class Job(NamedTuple):
+    id: int
+    study: str
+    mode: str
+    kind: str
+    state: Literal["waiting", "running", "ready", "failed"]
+    asked_at: int
+    seen_at: int
+    note: str
+    """Its progress, or why it failed."""
+    size: int
+
+    @property
+    def under_way(self) -> bool:
+        return self.state in ("waiting", "running")
+
+
+def ask(connection: Connection, study: str, mode: str, kind: str) -> Job:
+    """One that is under way serves everyone who asks."""
+    if (job := latest(connection, study, mode).get(kind)) and job.under_way:
+        return job
+    job = Job(secrets.randbits(53), study, mode, kind, "waiting", now_ms(), now_ms(), "", 0)
+    connection.execute(insert(jobs).values(job._asdict()))
+    return job
+
+
+def latest(connection: Connection, study: str, mode: str) -> dict[str, Job]:
+    return {job.kind: job for job in _where(connection, _job.study == study, _job.mode == mode)}
+
+
+def get(connection: Connection, study: str, job_id: int) -> Job | None:
+    return next(iter(_where(connection, _job.study == study, _job.id == job_id)), None)
+
+
+def claim(database: Database) -> Job | None:
+    with database.read() as connection:
+        waiting = _where(connection, _job.state == "waiting")
+    return next((job for job in waiting if note(database, job, "Starting", was="waiting")), None)
+
+
+def note(database: Database, job: Job, text: str, state: str = "running", size: int = 0, was: str = "running") -> bool:
+    """False if the job is no longer this process's to do."""
+    noted = update(jobs).where(_job.id == job.id, _job.state == was)
+    with database.write() as connection:
+        return bool(connection.execute(noted.values(state=state, note=text, size=size, seen_at=now_ms())).rowcount)
+
+
+def keep(database: Database, job: Job, name: str, file: IO[bytes]) -> None:
+    for number, content in enumerate(iter(lambda: file.read(PART_BYTES), b"")):
+        with database.write() as connection:
+            connection.execute(insert(job_parts).values(job_id=job.id, file=name, number=number, content=content))
+            connection.execute(update(jobs).where(_job.id == job.id).values(seen_at=now_ms()))
+
+
+def content(database: Database, job: Job, name: str) -> Iterator[bytes]:
+    """No transaction stays open while a slow browser reads."""
+    parts = select(job_parts.c.content).where(job_parts.c.job_id == job.id, job_parts.c.file == name)
+    for number in count():
+        with database.read() as connection:
+            part = connection.scalar(parts.where(job_parts.c.number == number))
+        if part is None:
+            return
+        yield part
+
+
+def spoil(connection: Connection, study: str, mode: str, why: str) -> None:
+    made = update(jobs).where(_job.study == study, _job.mode == mode, _job.state.in_(("running", "ready")))
+    connection.execute(made.values(state="failed", note=why))
+
+
+def tidy(database: Database) -> list[Job]:
+    """Deletes what is old, replaced or spoilt. Returns the jobs whose process has died, which now have failed."""
+    with database.read() as connection:
+        everything, now = _where(connection), now_ms()
+        parts = connection.execute(select(job_parts.c.job_id, job_parts.c.file, job_parts.c.number)).all()
+    settled = {job[1:4]: job for job in everything if job.state == "ready" and job.seen_at < now - KEPT_WHEN_REPLACED}
+    old = {
+        job.id
+        for job in everything
+        if job.seen_at < now - KEPT_FOR or job.asked_at < settled.get(job[1:4], job).asked_at
+    }
+    unwanted = old | {job.id for job in everything if job.state == "failed"}
+    for part in (part for part in parts if part.job_id in unwanted):
+        with database.write() as connection:
+            connection.execute(delete(job_parts).filter_by(**part._asdict()))
+    if old:
+        with database.write() as connection:
+            connection.execute(delete(jobs).where(_job.id.in_(old)))
+    dead = [job for job in everything if job.state == "running" and job.seen_at < now - LONGEST_SILENCE]
+    for job in dead:
+        note(database, job, "The server stopped while it was being made.", "failed")
+    return dead
+
+
+def _where(connection: Connection, *chosen: ColumnElement[bool]) -> list[Job]:
+    return [Job(*row) for row in connection.execute(select(jobs).where(*chosen).order_by(_job.asked_at))]

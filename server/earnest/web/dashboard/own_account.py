@@ -1,0 +1,43 @@
+"""An account's own page: its password and its sessions."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from earnest.store import accounts, audit, sessions
+from earnest.web.dashboard import passwords
+from earnest.web.dashboard.access import needs, who
+from earnest.web.dashboard.cookie import ADMIN_PATH
+from earnest.web.dashboard.forms import mistakes_shown
+from earnest.web.dashboard.signing_in import begin_session
+from earnest.web.services import services
+
+blueprint = Blueprint("own_account", __name__, url_prefix=f"{ADMIN_PATH}/account")
+
+
+@blueprint.get("")
+@needs("account")
+def page() -> str:
+    return render_template("dashboard/own_account.html", is_owner=who() == accounts.OWNER)
+
+
+@blueprint.post("/password")
+@needs("account")
+def change_password() -> ResponseReturnValue:
+    with mistakes_shown():
+        new_hash = passwords.chosen_hash(passwords.verify(who(), request.form.get("password", "")))
+        with services().database.write() as connection:
+            accounts.set_password_hash(connection, who(), new_hash)
+            audit.record(connection, who(), "new password")
+            begin_session(connection, who())
+        flash("Your password is changed, and every other browser is signed out.")
+    return redirect(url_for(".page"), 303)
+
+
+@blueprint.post("/sessions")
+@needs("account")
+def end_other_sessions() -> ResponseReturnValue:
+    with services().database.write() as connection:
+        sessions.end_all(connection, who())
+        begin_session(connection, who())
+    flash("Every other browser is signed out.")
+    return redirect(url_for(".page"), 303)

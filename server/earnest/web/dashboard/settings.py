@@ -1,0 +1,47 @@
+"""Running a study: opening, pausing and closing it, previews, and its files."""
+
+from flask import Response, abort, flash, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from earnest.participation.entering import preview_query
+from earnest.store import audit, studies
+from earnest.study import archive
+from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
+from earnest.web.dashboard.forms import line, mistakes_shown
+from earnest.web.dashboard.links import study_links
+from earnest.web.services import services
+
+blueprint = study_blueprint("settings")
+
+
+@blueprint.get("")
+@needs("run")
+def page(name: str) -> str:
+    study, credentials, preview = this_study(), services().credentials, None
+    with services().database.read() as connection:
+        last_change = audit.latest(connection, name, "state")
+    with mistakes_shown():
+        query = preview_query(study, credentials, request.args.get("step"), request.args.get("condition"))
+        preview = f"{url_for('participant.study_page', name=name, _external=True)}?{query}"
+    *links, _ = study_links(study, request.url_root.rstrip("/"), credentials).items()
+    return render_template(
+        "dashboard/settings.html", study=study, last_change=last_change, preview=preview, links=links
+    )
+
+
+@blueprint.post("/state")
+@needs("run")
+def set_state(name: str) -> ResponseReturnValue:
+    state = next((each for each in studies.STATES if each == request.form.get("state")), None) or abort(400)
+    with services().database.write() as connection:
+        studies.set_state(connection, name, state, who(), line("why"))
+    flash(f"The study is {state}.")
+    return redirect(url_for(".page", name=name), 303)
+
+
+@blueprint.get("/study.zip")
+@needs("run")
+def files(name: str) -> Response:
+    with services().database.write() as connection:
+        audit.record(connection, who(), "download", study=name, detail="The study's files")
+    return send_file(archive.pack(name, this_study().files), as_attachment=True, download_name=f"{name}.zip")

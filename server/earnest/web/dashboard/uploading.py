@@ -1,0 +1,130 @@
+"""Uploading a study, new or updated. Nothing is stored unless `earnest check` passes it."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from earnest.errors import UserError
+from earnest.participation import admission
+from earnest.store import accounts, audit, studies
+from earnest.store.database import Connection
+from earnest.study import archive
+from earnest.study.advice import advice
+from earnest.study.files import MAX_STUDY_BYTES
+from earnest.study.loading import load_study
+from earnest.study.model import Study
+from earnest.web.dashboard.access import STUDY_PATH, account, can, needs, this_study, who
+from earnest.web.dashboard.cookie import ADMIN_PATH
+from earnest.web.dashboard.forms import line, mistakes_shown
+from earnest.web.services import services
+
+CHECK_SECONDS = 120
+
+blueprint = Blueprint("uploading", __name__)
+blueprint.add_app_template_global(lambda: (MAX_STUDY_BYTES, archive.MOST_FILES), "upload_limits")
+
+
+@blueprint.errorhandler(RequestEntityTooLarge)
+def too_large(_error: RequestEntityTooLarge) -> ResponseReturnValue:
+    message = f"The zip is larger than the {MAX_STUDY_BYTES >> 20} MB that a study may hold. Nothing was changed."
+    return render_template("dashboard/problem.html", message=message), 413
+
+
+@blueprint.route(f"{ADMIN_PATH}/new-study", methods=["GET", "POST"])
+@needs("create", most_bytes=MAX_STUDY_BYTES)
+def new() -> ResponseReturnValue:
+    if request.method == "GET":
+        return render_template("dashboard/upload.html")
+    with mistakes_shown():
+        study, pays = _received(line("name"), None), account().can_somewhere("pay")
+        with services().database.write() as connection:
+            if not studies.claim_name(connection, study.name):
+                raise UserError(
+                    f"The name '{study.name}' is taken on this server. Give the study another. "
+                    "To update a study of your own, go to its Settings."
+                )
+            if who() != accounts.OWNER:
+                accounts.grant(connection, accounts.Grant(who(), study.name, "admin", pays))
+            _store(connection, study, None, pays)
+        return render_template("dashboard/uploaded.html", study=study, advice=list(advice(study)))
+    return render_template("dashboard/upload.html"), 400
+
+
+@blueprint.post(f"{STUDY_PATH}/upload")
+@needs("run", most_bytes=MAX_STUDY_BYTES)
+def update(name: str) -> ResponseReturnValue:
+    with mistakes_shown():
+        study = _received(name, this_study())
+        if study.version != this_study().version:
+            with services().database.write() as connection:
+                _store(connection, study, this_study(), can("pay"))
+        return render_template("dashboard/uploaded.html", study=study, advice=list(advice(study)))
+    return render_template("dashboard/upload.html"), 400
+
+
+def _received(name: str, running: Study | None) -> Study:
+    file = request.files.get("zip") or abort(400, "Choose a zip file of the study's folder.")
+    with TemporaryDirectory(prefix="earnest-upload-") as scratch:
+        folder = Path(scratch).resolve() / "study"
+        own_name = archive.unpack(file.stream, folder) or Path(file.filename or "").stem
+        name = name or own_name
+        if not (running or re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII)):
+            raise UserError(f"'{name}' cannot be in a link. Give a name of up to 60 letters, digits and hyphens.")
+        with services().database.read() as connection:
+            if running and own_name != name and own_name in _known(connection):
+                raise UserError(f"That zip holds '{own_name}', which is another study. Choose the zip of '{name}'.")
+        try:
+            study = load_study(folder, name=name)
+            _check(folder)
+        except UserError as error:
+            raise UserError(str(error).replace(str(folder), file.filename or name)) from None
+    return study
+
+
+def _check(folder: Path) -> None:
+    """In a process of its own, since it tries the study's trained models and weights."""
+    command = [sys.executable, "-P", "-m", "earnest", "check", str(folder), "--database", str(folder.parent / "none")]
+    try:
+        run = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=CHECK_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise UserError(f"Checking the study took over {CHECK_SECONDS} seconds. Try `earnest check` on it.") from None
+    if run.returncode:
+        said = re.search(r"^Error: (.+)", run.stderr, re.MULTILINE | re.DOTALL)
+        raise UserError(said[1].strip() if said else "The study could not be checked. Try `earnest check` on it.")
+
+
+def _known(connection: Connection) -> list[str]:
+    return [name for name in studies.names(connection) if can("view", name)]
+
+
+def _store(connection: Connection, study: Study, running: Study | None, pays: bool) -> None:
+    _refuse_overreach(connection, study, running, pays)
+    studies.make_current(connection, study)
+    audit.record(connection, who(), "upload", line("why"), study=study.name, detail=f"version {study.version[:8]}")
+
+
+def _refuse_overreach(connection: Connection, study: Study, running: Study | None, pays: bool) -> None:
+    """What a study newly says must not reveal who took another group's, or point the server at others' money."""
+    earlier = running.settings.recruiting.refuse_from + running.settings.recruiting.only_from if running else []
+    admission.check_names(study, {study.name, *_known(connection), *earlier})
+    if running is None or _series(study) != _series(running):
+        hidden = (name for name in studies.names(connection) if name != study.name and not can("view", name))
+        if any((other := studies.current(connection, name)) and _series(other) == _series(study) for name in hidden):
+            raise UserError(f"'{_series(study)}' names another group's series. Choose another name or `series`.")
+    if not pays and not _paying_through(study) <= (_paying_through(running) if running else set()):
+        raise UserError("Only someone who may pay can set recruiting.prolific.study_id or recruiting.sona.site.")
+
+
+def _series(study: Study) -> str:
+    return study.settings.series or study.name
+
+
+def _paying_through(study: Study) -> set[str]:
+    prolific, sona = study.settings.recruiting.prolific, study.settings.recruiting.sona
+    return set(filter(None, [prolific.study_id if prolific else None, sona.site if sona else None]))
