@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 
+from earnest import logs
+
 
 class Companion:
     def __init__(self, module: str, database_location: str, *arguments: str) -> None:
@@ -26,6 +28,7 @@ def accompany() -> str:
         os.read(sys.stdin.fileno(), 1)
         os._exit(0)
 
+    logs.set_up()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_server, daemon=True).start()
     return os.environ["EARNEST_DATABASE_URL"]

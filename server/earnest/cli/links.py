@@ -1,6 +1,41 @@
 """The addresses that commands print."""
 
+import re
+
+import click
+
+from earnest.errors import UserError
+from earnest.store import site
+from earnest.store.database import Database
+
+# With one of these as the prefix, nobody could tell whether the proxy had already taken it off.
+OWN_PATHS = ("s", "admin", "api", "static", "files", "healthz", "metrics")
+_ADDRESS = re.compile(r"(https?://(?:[\w.-]+|\[[0-9a-f:]+\]))(:\d{1,5})?((?:/[\w~-][\w.~-]*)*)/*", re.I | re.ASCII)
+
+url_option = click.option("--url", help="Where the server is; by default, the address that `serve` last had.")
+
 
 def base_url(host: str, port: int) -> str:
     host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     return f"http://{host}:{port}"
+
+
+def checked(url: str) -> str:
+    """A server's address in its one spelling, with no slash at the end."""
+    parts = _ADDRESS.fullmatch(url.strip())
+    if not parts or int((parts[2] or ":0")[1:]) > 65535:
+        raise UserError(
+            f"'{url}' is not a server's address. It must start with http:// or https://, "
+            "as in https://lab.example.org or https://example.org/lab."
+        )
+    origin, port, prefix = parts[1].lower(), parts[2] or "", parts[3]
+    if own := [name for name in prefix.split("/")[1:2] if name in OWN_PATHS] + ["s"] * ("/s/" in f"{prefix}/"):
+        raise UserError(f"/{own[0]} in '{url}' is one of earnest's own pages. Give the address that comes before it.")
+    return origin + port + prefix
+
+
+def server_url(database: Database, given: str | None) -> str:
+    if given:
+        return checked(given)
+    with database.read() as connection:
+        return site.get(connection, "public_url") or site.get(connection, "local_url") or base_url("127.0.0.1", 8000)

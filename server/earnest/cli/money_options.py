@@ -1,6 +1,5 @@
 """What `earnest pay` and `earnest prolific` share."""
 
-import getpass
 import re
 from decimal import Decimal
 from typing import Any
@@ -21,13 +20,6 @@ class Money(click.ParamType[int]):
         if not re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,2})?", str(value)):
             self.fail(f"'{value}' is not an amount. Give pounds or dollars with no sign, such as 450 or 0.15.")
         return minor_units(Decimal(value))
-
-
-def who() -> str:
-    try:
-        return f"{getpass.getuser()} (command line)"
-    except (KeyError, OSError):  # a container's user may have no name
-        return "the command line"
 
 
 def score_everyone(database: Database) -> None:

@@ -1,5 +1,6 @@
 """Options and output that commands share."""
 
+import getpass
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,13 @@ cluster_option = click.option(
 
 def say(message: str) -> None:
     click.echo(message)
+
+
+def who() -> str:
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "the command line"
 
 
 def counted(number: int, one: str, many: str) -> str:

@@ -3,10 +3,17 @@ from pathlib import Path
 import click
 
 from earnest.cli import pay_report
-from earnest.cli.money_options import score_everyone, who
-from earnest.cli.options import PATH, counted, database_option, say
+from earnest.cli.money_options import score_everyone
+from earnest.cli.options import PATH, counted, database_option, say, who
 from earnest.errors import UserError
-from earnest.recruiting import payment_decisions, payment_files, prolific_paying, prolific_sync, statement
+from earnest.recruiting import (
+    after_restore,
+    payment_decisions,
+    payment_files,
+    prolific_paying,
+    prolific_sync,
+    statement,
+)
 from earnest.recruiting.prolific_api import ProlificError
 from earnest.recruiting.statement import Statement, total_text
 from earnest.store import studies
@@ -26,7 +33,8 @@ from earnest.store.opening import open_database
 @click.option("--withhold", multiple=True, metavar="WHO", help="Decide not to pay a bonus. `held` names all the held.")
 @click.option("--paid-by-hand", multiple=True, metavar="WHO", help="Record a bonus that you paid some other way.")
 @click.option("--not-paid", multiple=True, metavar="WHO", help="Make an unsettled bonus, or its batch, due again.")
-@click.option("--why", default="", help="The reason for any of the last four, which the ledger keeps.")
+@click.option("--checked-restore", is_flag=True, help="After a restore: record that you know what was paid since.")
+@click.option("--why", default="", help="The reason for any of the last five, which the ledger keeps.")
 @click.option("--all", "in_full", is_flag=True, help="List every payment, not only the first of each kind.")
 @database_option
 def pay(
@@ -35,6 +43,7 @@ def pay(
     files: Path | None,
     mark_paid: Path | None,
     cancel_file: Path | None,
+    checked_restore: bool,
     why: str,
     in_full: bool,
     database: str,
@@ -44,11 +53,15 @@ def pay(
 
     It is safe to run again, and nobody is paid twice. WHO is a pseudonym or a platform ID.
     """
-    if sum(map(bool, (send, files, mark_paid, cancel_file, *decisions.values()))) > 1:
+    if sum(map(bool, (send, files, mark_paid, cancel_file, checked_restore, *decisions.values()))) > 1:
         raise click.UsageError("Give one action at a time, so that you see what each has changed.")
     store = open_database(database)
     served = studies.served(store, study)
     say(f"Database: {store.name}")
+    if checked_restore:
+        after_restore.confirm(store, served.name, who(), why)
+    if send or files:
+        after_restore.require_check(store, served.name)
     score_everyone(store)
     try:
         read = prolific_sync.fresh(store, served)

@@ -3,6 +3,7 @@ from urllib.parse import quote
 
 import click
 
+from earnest.cli.links import server_url, url_option
 from earnest.cli.options import PATH, database_option, say
 from earnest.participation.credentials import Credentials
 from earnest.participation.entering import preview_query
@@ -14,11 +15,11 @@ from earnest.store.opening import open_database, signing_secret
 @click.argument("study", type=PATH)
 @click.option("--step", help="Start at this step.")
 @click.option("--condition", help="Take this condition.")
-@click.option("--url", default="http://127.0.0.1:8000", help="Where the server is.")
+@url_option
 @database_option
-def preview(study: Path, step: str | None, condition: str | None, url: str, database: str) -> None:
+def preview(study: Path, step: str | None, condition: str | None, url: str | None, database: str) -> None:
     """Print a signed link for trying STUDY. A preview takes no place, is never paid, and is exported apart."""
     store = open_database(database)
     served = studies.served(store, study)
     query = preview_query(served, Credentials(signing_secret(store)), step, condition)
-    say(f"Database: {store.name}\n{url.rstrip('/')}/s/{quote(served.name)}?{query}")
+    say(f"Database: {store.name}\n{server_url(store, url)}/s/{quote(served.name)}?{query}")

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import click
 
-from earnest.cli.money_options import Money, score_everyone, who
-from earnest.cli.options import PATH, counted, database_option, say, table_output_option
+from earnest.cli.money_options import Money, score_everyone
+from earnest.cli.options import PATH, counted, database_option, say, table_output_option, who
 from earnest.errors import UserError
 from earnest.exporting.demographics import write_demographics
 from earnest.money import money_text
 from earnest.recruiting import prolific_budget, prolific_review, prolific_study, prolific_sync, statement
 from earnest.recruiting.prolific_api import ProlificApi, is_safe_address
 from earnest.recruiting.statement import Statement
-from earnest.store import studies
+from earnest.store import site, studies
 from earnest.store.database import Database
 from earnest.store.opening import open_database
 from earnest.store.prolific import Listing
@@ -64,7 +64,7 @@ def _confirm(question: str, yes: bool) -> None:
 
 
 @command
-@click.option("--url", required=True, help="Where participants reach the server, such as https://lab.example.org.")
+@click.option("--url", help="Where participants reach the server; by default, the --public-url of `serve`.")
 @click.option("--description", help="What people read before they take a place.")
 @click.option("--places", type=COUNT, help="By default, `places_per_condition` for each condition.")
 @click.option("--minutes", type=click.IntRange(1, 1000), help="By default, what `earnest check` expects.")
@@ -73,9 +73,11 @@ def _confirm(question: str, yes: bool) -> None:
 @click.option("--screen-out-slots", type=COUNT, help="After this many screen-outs Prolific pauses the study.")
 def draft(study: Path, database: str, **asked: Any) -> None:
     """Make a draft of STUDY on Prolific, or update it, and show its cost. This spends nothing."""
-    if not is_safe_address(asked["url"]) or "/s/" in asked["url"]:
-        raise UserError(f"'{asked['url']}' is not the server's address. Give one like https://lab.example.org.")
     store = open_database(database)
+    with store.read() as connection:
+        asked["url"] = asked["url"] or site.get(connection, "public_url")
+    if not is_safe_address(asked["url"]) or "/s/" in asked["url"]:
+        raise UserError(f"'{asked['url']}' is not the server's address. Give --url one like https://lab.example.org.")
     served = studies.served(store, study)
     say(f"Database: {store.name}")
     with ProlificApi() as api:

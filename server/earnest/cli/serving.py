@@ -20,13 +20,13 @@ from earnest.store import studies
 from earnest.store.database import Database
 from earnest.store.opening import open_database, signing_secret
 from earnest.study.model import Study
+from earnest.web import limits
 from earnest.web.app import create_app
 from earnest.web.dashboard.links import study_links
 from earnest.web.dashboard.signing_in import sign_in_link
 from earnest.web.meter import Meter
 
-# Threads mostly wait for a commit, and the more of them wait, the more share one.
-THREADS = 64
+THREADS = limits.CALLS_AT_ONCE + limits.PAGES_AT_ONCE + 32  # the rest stream, shed, or serve /healthz and files
 CONNECTIONS = 4000
 METER_ROWS = 256  # more than the workers that can be alive at once, even while they are being replaced
 
@@ -104,6 +104,10 @@ def run(site: Site, workers: int, log_requests: bool = False) -> None:
         run_gunicorn(site, workers)
 
 
+def _application(site: Site, meter: Meter | None = None) -> Flask:
+    return create_app(Database(site.database.location, limits.PATIENCE_SECONDS), site.public_url, meter)
+
+
 def run_gunicorn(site: Site, workers: int) -> None:
     import resource
 
@@ -128,7 +132,7 @@ def run_gunicorn(site: Site, workers: int) -> None:
     settings: dict[str, Any] = {
         "bind": f"fd://{site.listener.detach()}",
         "workers": workers,
-        "worker_class": "gthread",
+        "worker_class": "earnest.cli.worker.Worker",
         "threads": THREADS,
         "worker_connections": CONNECTIONS,
         "keepalive": 30,
@@ -146,7 +150,7 @@ def run_gunicorn(site: Site, workers: int) -> None:
                 self.cfg.set(name, value)
 
         def load(self) -> Flask:
-            return create_app(site.database, site.public_url, meter)
+            return _application(site, meter)
 
     class Supervisor(Arbiter):  # type: ignore[misc]
         def manage_workers(self) -> None:
@@ -160,5 +164,5 @@ def run_gunicorn(site: Site, workers: int) -> None:
 def run_waitress(site: Site) -> None:
     import waitress
 
-    app = create_app(site.database, site.public_url)
+    app = _application(site)
     waitress.serve(app, sockets=[site.listener], threads=THREADS, connection_limit=500)

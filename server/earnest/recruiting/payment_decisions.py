@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from earnest.errors import UserError
 from earnest.recruiting import payment
+from earnest.recruiting.after_restore import SETTLING_MS
 from earnest.recruiting.payment import IN_FLIGHT, Payment
 from earnest.recruiting.statement import Statement
 from earnest.store import ledger
@@ -12,8 +13,6 @@ from earnest.store.database import Database
 from earnest.store.ledger import State
 from earnest.store.schema import now_ms
 
-SETTLING_MS = 3_600_000
-"""Prolific pays "within minutes", and shows it later still."""
 FRESH_SYNC_MS = 300_000
 LONGEST_REASON = 500
 

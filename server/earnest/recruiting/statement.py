@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from earnest.money import minor_units, money_text
-from earnest.recruiting import payment
+from earnest.recruiting import after_restore, payment
 from earnest.recruiting.payment import AWAITING, Payment
 from earnest.recruiting.prolific_api import has_token
 from earnest.store import ledger, prolific, studies
@@ -100,14 +100,21 @@ def read(database: Database, name: str) -> Statement:
     return Statement(versions[-1], {each.version: each for each in versions}, listing, accounts, listed, payments)
 
 
-def payments_of(connection: Connection, accounts: Iterable[Account], listing: Listing | None) -> list[Payment]:
+def payments_of(connection: Connection, accounts: Sequence[Account], listing: Listing | None) -> list[Payment]:
     found = []
+    stops = after_restore.stops(connection, accounts[0].person.study, listing) if accounts else after_restore.Stops()
     for account in accounts:
         on_prolific = listing if account.person.platform == "prolific" else None
         for each in (*_base_pay(connection, account, on_prolific), *payment.extras(account)):
-            reason = payment.obstacle(each) if on_prolific and each.status == "due" else ""
+            reason = _reason_to_wait(each, stops, on_prolific is not None) if each.status == "due" else ""
             found.append(each._replace(status="waiting", why=reason) if reason else each)
     return found
+
+
+def _reason_to_wait(each: Payment, stops: after_restore.Stops, on_prolific: bool) -> str:
+    if stops.everything or not on_prolific:
+        return stops.everything
+    return (stops.prolific_bonuses if each.entry != "base" else "") or payment.obstacle(each)
 
 
 def _base_pay(connection: Connection, account: Account, listing: Listing | None) -> list[Payment]:

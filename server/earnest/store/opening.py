@@ -26,7 +26,7 @@ def open_database(location: str, *, create: bool = False) -> Database:
         database.file.touch(mode=0o600)  # it holds signing keys and platform IDs
     with database.read() as connection:
         revision = _revision(connection)
-    known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*.py"))
+    known = revisions()
     if revision is None and not create:
         raise missing
     if revision is not None and revision not in known:
@@ -51,14 +51,22 @@ def _revision(connection: Connection) -> str | None:
     return revision
 
 
-def _migrate(database: Database) -> None:
+def revisions() -> list[str]:
+    return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("*.py"))
+
+
+def upgrade(connection: Connection, revision: str) -> None:
     from alembic import command, config  # slow to import, and seldom needed
 
+    if connection.dialect.name == "postgresql":  # several hosts may start at once
+        connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(settings, revision)
+
+
+def _migrate(database: Database) -> None:
     with database.write() as connection:
-        if not database.file:  # several hosts may start at once
-            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-        settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        command.upgrade(settings, "head")
+        upgrade(connection, "head")
         key = {"name": "signing", "value": secrets.token_hex(32)}
         connection.execute(insert_into(schema.secrets, connection).on_conflict_do_nothing(), key)

@@ -15,6 +15,7 @@ from earnest.web import (
     api,
     assets,
     dashboard,
+    limits,
     monitoring,
     participant,
     problems,
@@ -42,6 +43,7 @@ def create_app(database: Database, public_url: str = "", meter: Meter | None = N
     app.extensions["earnest"] = Services(database, credentials, EventLog(database))
     app.config.update(SECRET_KEY=credentials.digest("session"), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     dashboard.set_up(app)
+    app.before_request_funcs[None].insert(0, limits.raise_failure)
     for module in (
         api,
         assets,
@@ -52,7 +54,7 @@ def create_app(database: Database, public_url: str = "", meter: Meter | None = N
     ):
         app.register_blueprint(module.blueprint)
     app.extensions["meter"] = meter = meter or Meter()
-    metered = meter.around(uploads.shortcut(app.wsgi_app, app.extensions["earnest"]))
+    metered = meter.around(limits.shedding(uploads.shortcut(app.wsgi_app, app.extensions["earnest"]), app.wsgi_app))
     app.wsgi_app = placed_at(public_url, metered) if public_url else metered  # type: ignore[method-assign, assignment]
     app.teardown_request(_name_route)
     app.after_request(_compress)

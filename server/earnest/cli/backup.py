@@ -1,0 +1,40 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from earnest.cli.options import PATH, counted, database_option, progress, say
+from earnest.errors import UserError
+from earnest.store import site
+from earnest.store.backup import Contents, back_up
+from earnest.store.database import StoreError
+from earnest.store.opening import open_database
+
+
+@click.command()
+@click.option("-o", "--output", type=PATH, default=".", help="A new file, or a folder to put a dated one in.")
+@database_option
+def backup(output: Path, database: str) -> None:
+    """Write the whole database, as it is at one moment, to a file. It is safe while people take part.
+
+    The file holds platform IDs and signing keys. Keep it private, and keep a copy on another machine.
+    """
+    store = open_database(database)
+    path = output / f"earnest-{datetime.now(UTC):%Y-%m-%d-%H%M%S}.backup" if output.is_dir() else output
+    if path.exists():
+        raise UserError(f"{path} exists, and a backup never replaces a file. Give another name, or a folder.")
+    if not path.parent.is_dir():
+        raise UserError(f"There is no folder {path.parent}. Make it first.")
+    say(f"Database: {store.name}")
+    with progress("Backing up") as report:
+        contents = back_up(store, path, report)
+    say(f"Wrote {path.absolute()} ({path.stat().st_size / 1e6:,.2f} MB): {described(contents)}.")
+    try:
+        site.note_run(store, "backup")
+    except StoreError as error:  # a database that takes no writes is when a backup matters most
+        say(f"The backup is whole, but its time could not be noted. {error}")
+
+
+def described(contents: Contents) -> str:
+    nouns = {"studies": ("study", "studies"), "participants": ("person", "people"), "events": ("event", "events")}
+    return ", ".join(counted(contents.rows[table], *noun) for table, noun in nouns.items())

@@ -1,0 +1,40 @@
+"""Facts about this installation, as opposed to its studies: where it is reached, and when its jobs last ran."""
+
+from typing import Literal
+
+from sqlalchemy import func, select
+
+from earnest.store.database import Connection, Database, insert_into
+from earnest.store.schema import now_ms, participants, site
+
+Job = Literal["scorer", "backup"]
+Fact = Literal["public_url", "local_url", Job]
+
+
+def get(connection: Connection, name: Fact) -> str:
+    return connection.scalar(select(site.c.value).where(site.c.name == name)) or ""
+
+
+def put(database: Database, name: Fact, value: str) -> None:
+    with database.write() as connection:
+        entered = insert_into(site, connection).values(name=name, value=value)
+        connection.execute(entered.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
+
+
+def note_run(database: Database, job: Job) -> None:
+    put(database, job, str(now_ms()))
+
+
+def seconds_since(connection: Connection, job: Job) -> float | None:
+    at = get(connection, job)
+    return (now_ms() - int(at)) / 1000 if at else None
+
+
+def headcount(connection: Connection) -> list[tuple[str, str, str, int]]:
+    """Study, mode, status, and how many people have it."""
+    groups = participants.c.study, participants.c.mode, participants.c.status
+    return [(*row,) for row in connection.execute(select(*groups, func.count()).group_by(*groups))]
+
+
+def count_unscored(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).where(participants.c.changes > participants.c.scored)) or 0

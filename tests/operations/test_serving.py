@@ -1,0 +1,103 @@
+import gzip
+import json
+import logging
+
+import psycopg
+import pytest
+
+from earnest.cli import links
+from earnest.errors import UserError
+from earnest.logs import JsonLines
+from earnest.store.database import StoreError
+from earnest.web import participant
+from earnest.web.app import create_app
+from support.lab import Lab
+from support.live import stored
+
+
+def test_f34_after_the_database_closes_its_connections_the_next_request_succeeds(postgres, tmp_path):
+    lab = Lab(tmp_path, postgres.create_database())
+    lab.publish()
+
+    def after_a_night(action):
+        others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        with psycopg.connect(lab.location) as connection:
+            assert connection.execute(f"SELECT pg_terminate_backend(pid, 5000) {others}").fetchall()
+        return action()
+
+    visitor = after_a_night(lab.entered)
+    after_a_night(visitor.play)
+    assert after_a_night(visitor.finish)["status"] == "complete"
+    assert after_a_night(lab.scorer.score_and_show_life) == len(stored(lab)) == 1
+    assert after_a_night(lambda: visitor.client.get("/healthz")).json["scorer"] == "ok"
+    lab.database.close()
+
+
+@pytest.mark.parametrize("prefix", ["/lab", ""], ids=["passed on", "taken off"])
+def test_f33_the_setting_decides_the_address_whatever_the_proxy_sends(sqlite_lab, prefix):
+    sqlite_lab.publish()
+    visitor = sqlite_lab.entered()
+    client = create_app(sqlite_lab.database, "https://example.org/lab").test_client()
+    headers = {"X-Forwarded-Host": "other.example", "X-Forwarded-Prefix": "/other"}
+    assert client.get(prefix or "/", headers=headers).location == "/lab/admin"
+    assert 'href="/lab/static/' in client.get(f"{prefix}/s/study", headers=headers).text
+    assert "https://example.org/lab" in client.get(f"{prefix}/admin", headers=headers).text
+    upload = {"json": {"events": [visitor.choice(1)]}, "headers": {"Authorization": f"Bearer {visitor.token}"}}
+    assert client.post(f"{prefix}/api/events", **upload).json == {"owner": 1}
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "lab.example.org",
+        "https://",
+        "https://a:99999",
+        "https://a/b?c",
+        "https://a/s/study",
+        "https://a/admin",
+        "https://a/..",
+    ],
+)
+def test_an_address_that_cannot_work_is_refused(url):
+    with pytest.raises(UserError, match="address"):
+        links.checked(url)
+
+
+def test_an_address_has_one_spelling():
+    assert links.checked(" HTTPS://Lab.Example.org:8443/Psych/ ") == "https://lab.example.org:8443/Psych"
+
+
+def test_the_first_page_is_compressed(sqlite_lab):
+    sqlite_lab.publish()
+    reply = sqlite_lab.app.test_client().get("/s/study", headers={"Accept-Encoding": "gzip"})
+    assert b'id="agree"' in gzip.decompress(reply.data)
+
+
+def test_there_are_no_metrics_without_a_token(sqlite_lab, monkeypatch):
+    monkeypatch.setenv("EARNEST_METRICS_TOKEN", "")
+    assert sqlite_lab.app.test_client().get("/metrics", headers={"Authorization": "Bearer "}).status_code == 404
+
+
+def test_a_crash_is_logged_with_its_place_and_without_what_anyone_typed(sqlite_lab, monkeypatch, caplog):
+    sqlite_lab.publish()
+    monkeypatch.setattr(participant, "arrive", lambda *given: int(given[4]["id"]))
+    assert sqlite_lab.app.test_client().get("/s/study?id=Private").status_code == 500
+    crash, request = lines = [json.loads(JsonLines().format(record)) for record in caplog.records]
+    assert (crash["error"], request["route"], request["status"]) == ("ValueError", "/s/<name>", 500)
+    assert any("study_page" in frame for frame in crash["trace"])
+    assert "Private" not in str(lines)
+
+
+@pytest.mark.parametrize(
+    ("source", "message", "arguments", "logged"),
+    [
+        ("gunicorn.error", "Invalid request from ip=192.0.2.1: 'GET /Private'", (), "Invalid request[removed]"),
+        ("gunicorn.error", "Error handling request %s %s", ("GET", "/Private"), "Error handling request"),
+        ("earnest.scorer", "Paused. %s", (KeyError("Private"),), "Paused. KeyError"),
+        ("earnest.scorer", "Paused. %s", (StoreError("The disk is full."),), "Paused. The disk is full."),
+        ("earnest", "%s", (f"/a?id=Private {'ab' * 12} 192.0.2.1 2001:db8::1",), "/a[removed]" + " [removed]" * 3),
+    ],
+)
+def test_private_parts_of_a_message_are_left_out(source, message, arguments, logged):
+    record = logging.LogRecord(source, logging.ERROR, "", 0, message, arguments, (OSError, OSError(), None))
+    assert json.loads(JsonLines().format(record))["message"] == logged
