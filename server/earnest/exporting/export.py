@@ -56,7 +56,8 @@ def export(
         verdicts = decisions.screen(Key.of(versions), answers, own, facts["status"])
         verdicts.table.loc[list(dataset.unreadable), "included"] = False
         verdicts.table.loc[list(dataset.unreadable), "reasons"] = UNREADABLE
-        verdicts.table = decisions.overridden(verdicts.table, facts["status"], by_hand)
+        readable = facts["status"].mask(facts.index.isin(dataset.unreadable))
+        verdicts.table = decisions.overridden(verdicts.table, readable, by_hand)
         table = pd.concat([facts, verdicts.table], axis=1)
         statuses = _bonus_statuses(accounts, verdicts)
         table = table.copy().assign(bonus_status=[statuses[person.id] for person in people])
@@ -73,6 +74,7 @@ def export(
         dataset.write(files, Copies(answers[facts["status"] == COMPLETE]), table.index[table["included"]])
         dataset.secrets.write_versions(dataset.folder)
         withdrawn = len(dataset.everyone) - len(people)
+        changes = [change._replace(who="", why="") for change in changes] if options.public else changes
         html = report_html(
             versions, mode, table, answers, verdicts.flags, withdrawn, dataset.unreadable, changes, options.public
         )

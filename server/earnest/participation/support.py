@@ -12,7 +12,7 @@ from earnest.participation.record import read_records
 from earnest.recruiting import payment
 from earnest.recruiting.platform import BadLinkError, checked_id
 from earnest.recruiting.platforms import PLATFORMS
-from earnest.store import audit, credits, ledger, overview, participants, support
+from earnest.store import audit, credits, ledger, overrides, overview, participants, support
 from earnest.store.database import Connection, Database
 from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, REPLACED, SCREENED_OUT, WITHDRAWN, Participant
 from earnest.study.model import Study
@@ -21,6 +21,7 @@ Action = Literal["continue", "restart", "pay", "erase"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 LONGEST_REASON = 1000
 DONE = {"continue": "Let continue", "restart": "Let start again", "pay": "Part payment", "erase": "Data erased"}
+DONE |= overrides.DONE
 STATUSES = {
     PARTIAL: "Not finished",
     COMPLETE: "Finished",

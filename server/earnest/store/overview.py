@@ -40,6 +40,7 @@ class Group(NamedTuple):
 class Flag(NamedTuple):
     action: str
     sentence: str
+    measure: str
 
 
 class Entry(NamedTuple):
@@ -114,7 +115,7 @@ def _entries(connection: Connection, cohort: Cohort, chosen: Select[*tuple[Any, 
     raised = defaultdict(list)
     their_flags = select(flags).where(flags.c.participant_id.in_(ids))
     for flag in connection.execute(their_flags.order_by(flags.c.action, flags.c.measure, flags.c.test)):
-        raised[flag.participant_id].append(Flag(flag.action, flag.sentence))
+        raised[flag.participant_id].append(Flag(flag.action, flag.sentence, flag.measure))
     query = select(_person.id, state_of(cohort), scores.c.steps_done, scores.c.measures).select_from(_scored_people)
     rows = connection.execute(query.where(_person.id.in_(ids)).order_by(_person.started_at.desc(), _person.id)).all()
     accounts = {account.person.id: account for account in accounts_of(connection, ids)}

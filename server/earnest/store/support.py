@@ -6,8 +6,20 @@ from sqlalchemy import case, delete, func, select, update
 
 from earnest.store import audit as audit_log
 from earnest.store.database import Connection, insert_into
+from earnest.store.overrides import DONE
 from earnest.store.participants import FAILED_QUIZ, PARTIAL, REPLACED, WITHDRAWN, Participant
-from earnest.store.schema import audit, events, flags, now_ms, page_loads, participants, passes, scores
+from earnest.store.schema import (
+    audit,
+    events,
+    flags,
+    now_ms,
+    overrides,
+    page_loads,
+    participants,
+    passes,
+    scores,
+    text_labels,
+)
 
 _person = participants.c
 
@@ -49,7 +61,9 @@ def erase(connection: Connection, ids: Sequence[int]) -> None:
     """With no page load left, events that a browser still holds are refused."""
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("PRAGMA secure_delete = ON")
-    blank = {"device": "", "browser": "", "browser_key": None, "load": 0, "n_events": 0}
+    blank = {"device": "", "browser": "", "browser_key": None, "load": 0, "n_events": 0, "n_bytes": 0}
     connection.execute(update(participants).where(_person.id.in_(ids)).values(blank))
-    for table in (events, page_loads, scores, flags):
+    # A reviewer's reason can quote the person.
+    connection.execute(update(audit).where(audit.c.participant_id.in_(ids), audit.c.action.in_(DONE)).values(why=""))
+    for table in (events, page_loads, scores, flags, overrides, text_labels):
         connection.execute(delete(table).where(table.c.participant_id.in_(ids)))

@@ -43,6 +43,8 @@ class Data:
     """None if no task has a rule that excludes."""
     side_bias: pd.Series | None = None
     notes: tuple[str, ...] = ()
+    by_hand: pd.Series | None = None
+    """Whether each person is included, where someone decided by hand. Every screening follows it."""
 
     @cached_property
     def failers(self) -> dict[int, Mask]:
@@ -57,7 +59,11 @@ class Data:
         task = [] if self.task_failed is None else [Screening("task", 0, self.task_failed.to_numpy(bool))]
         both = [Screening("both", s.checks, s.dropped | t.dropped) for s in survey for t in task]
         nobody = Screening("none", 0, np.zeros(len(self.scores), bool))
-        return sorted([nobody, *task, *survey, *both], key=lambda screening: screening.checks)
+        screenings = [*task, *survey, *both]
+        if self.by_hand is not None:
+            kept, dropped = (self.by_hand == 1).to_numpy(), (self.by_hand == 0).to_numpy()
+            screenings = [each._replace(dropped=each.dropped & ~kept | dropped) for each in screenings]
+        return sorted([nobody, *screenings], key=lambda screening: screening.checks)
 
     @property
     def strictest(self) -> Screening:

@@ -1,16 +1,30 @@
-"""One person's page."""
+"""One person's page, which the review queue shows too, and the decisions that are made on it."""
 
 from collections.abc import Sequence
+from typing import Any, get_args
 
-from flask import abort, render_template
+from flask import abort, current_app, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
 
 from earnest.columns import Column, Columns
-from earnest.store import overview
+from earnest.participation.record import read_records
+from earnest.store import overrides, overview, participants, review
+from earnest.store.database import Connection
+from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
 from earnest.study import catalogue
 from earnest.study.model import Step
-from earnest.web.dashboard.access import needs, study_blueprint
-from earnest.web.dashboard.scope import asked_scope
+from earnest.web.dashboard import answer_grid, evidence
+from earnest.web.dashboard.access import can, needs, study_blueprint, this_study, who
+from earnest.web.dashboard.blinding import Sight, is_blind
+from earnest.web.dashboard.forms import line, mistakes_shown
+from earnest.web.dashboard.scope import Scope, asked_scope
 from earnest.web.services import services
+
+REASONS = {
+    "include": ("The answers look careful", "The flag has an innocent cause", "A technical problem, not their doing"),
+    "exclude": ("Careless answers", "Did not engage with the task", "Not a genuine answer", "A program or a duplicate"),
+}
+LABELS = {"valid": False, "invalid": True}
 
 blueprint = study_blueprint("person", "/people/<pseudonym>")
 
@@ -20,20 +34,127 @@ blueprint = study_blueprint("person", "/people/<pseudonym>")
 def page(name: str, pseudonym: str) -> str:
     with services().database.read() as connection:
         scope = asked_scope(connection, name)
-        entry = (overview.named(connection, scope.cohort, pseudonym) if pseudonym.isalnum() else None) or abort(404)
-    sections = measure_sections(scope.steps(entry.person.version, entry.person.condition))
-    return render_template("dashboard/person.html", scope=scope, entry=entry, sections=sections)
+        return render_template("dashboard/person.html", **shown(connection, scope, find(connection, scope, pseudonym)))
+
+
+@blueprint.post("/decide")
+@needs("decide")
+def decide(name: str, pseudonym: str) -> ResponseReturnValue:
+    person, asked = _person(name, pseudonym), request.form.get("decision")
+    decision = next((each for each in get_args(overrides.Decision) if each == asked), None) or abort(400)
+    with mistakes_shown(), services().database.write() as connection:
+        overrides.decide(connection, person.id, decision, who(), line("preset") or line("why"), _was_blind())
+        return _back_to(person, onward=True, decided=pseudonym)
+    return _back_to(person)
+
+
+@blueprint.post("/undo")
+@needs("decide")
+def undo(name: str, pseudonym: str) -> ResponseReturnValue:
+    person = _person(name, pseudonym)
+    with mistakes_shown(), services().database.write() as connection:
+        overrides.undo(connection, person.id, request.form.get("entry", 0, type=int), who(), _was_blind())
+    return _back_to(person)
+
+
+@blueprint.post("/label")
+@needs("decide")
+def label(name: str, pseudonym: str) -> ResponseReturnValue:
+    person, form = _person(name, pseudonym), request.form
+    with services().database.write() as connection:
+        participants.lock_entry(connection, name)  # as erasing does, so that no copy of a text outlives it
+        if (now := participants.get(connection, person.id)) is None or now.status != COMPLETE:
+            abort(400, "Only the texts of someone who has finished can be labelled.")
+        (record,) = read_records(connection, [now])
+        sight = Sight(record.study, _was_blind())
+        runs = [run for run in record.runs if sight.shows_step(run.step)]
+        texts = {(each.step, each.trial): each for each in evidence.writings(record, runs)}
+        step, trial, prompt, text, _ = texts.get((form.get("step", ""), form.get("trial", 0, type=int))) or abort(400)
+        if (invalid := LABELS.get(form.get("label", ""))) is None:
+            review.remove_label(connection, person.id, step, trial)
+        else:
+            review.save_label(connection, review.Label(person.id, step, trial, prompt, text, invalid, who()))
+        all_labelled = texts.keys() <= review.labels_of(connection, person.id).keys()
+    return _back_to(person, onward=all_labelled and form.get("pile") == "text")
+
+
+@blueprint.post("/blind")
+@needs("decide")
+def blind(name: str, pseudonym: str) -> ResponseReturnValue:
+    session["blind"] = not request.form.get("blind")
+    return _back_to(_person(name, pseudonym))
+
+
+def find(connection: Connection, scope: Scope, pseudonym: str) -> overview.Entry:
+    return (overview.named(connection, scope.cohort, pseudonym) if pseudonym.isalnum() else None) or abort(404)
+
+
+def shown(connection: Connection, scope: Scope, entry: overview.Entry) -> dict[str, Any]:
+    person = entry.person
+    sight = Sight(scope.versions[person.version], is_blind(scope.study))
+    typical = review.typical(connection, person.study, person.mode)
+    sections = {
+        heading: kept
+        for heading, columns in measure_sections(scope.steps(person.version, person.condition)).items()
+        if (kept := {name: column for name, column in columns.items() if sight.shows_measure(name)})
+    }
+    return {
+        "scope": scope,
+        "entry": entry,
+        "sight": sight,
+        "typical": typical,
+        "sections": sections,
+        "evidence": _evidence(connection, person, sight, typical),
+        "labels": review.labels_of(connection, person.id),
+        "history": overrides.history(connection, person.id),
+        "standing": overrides.standing_for(connection, person.id),
+        "deciding": can("decide") and person.status == COMPLETE,
+        "reasons": REASONS,
+        "done": overrides.DONE,
+        "drawing": answer_grid,
+    }
 
 
 def measure_sections(steps: Sequence[Step]) -> dict[str, Columns]:
     scales: dict[str, Column] = {}
     for questionnaire in filter(None, (step.task.questionnaire() for step in steps)):
         scales |= questionnaire.score_columns()
-    sections = {
+    return {
         "Scale scores": scales,
         "Care in the questionnaires": catalogue.QUESTIONNAIRE_INDICES if scales else {},
         **{f"Task: {step.name}": step.task_columns() for step in steps},
         "In the browser": catalogue.BEHAVIOUR,
         "Not computed": {"unscored": catalogue.DECISIONS["unscored"]},
     }
-    return {heading: columns for heading, columns in sections.items() if columns}
+
+
+def _evidence(
+    connection: Connection, person: Participant, sight: Sight, typical: dict[str, Any]
+) -> evidence.Evidence | None:
+    """`None` if the record cannot be read. The page must still open, for its flags and its decisions."""
+    if person.status == WITHDRAWN:
+        return evidence.Evidence()
+    try:
+        (record,) = read_records(connection, [person])
+        return evidence.gather(record, sight, review.responses(connection, person.id), typical)
+    except (ValueError, LookupError, TypeError):
+        current_app.logger.exception("The record of %s could not be drawn.", person.pseudonym)
+        return None
+
+
+def _person(name: str, pseudonym: str) -> Participant:
+    with services().database.read() as connection:
+        return find(connection, asked_scope(connection, name), pseudonym).person
+
+
+def _was_blind() -> bool:
+    """As the page was drawn, whatever another tab has switched since."""
+    return this_study().settings.screening.blind_review or bool(request.form.get("blind"))
+
+
+def _back_to(person: Participant, onward: bool = False, decided: str | None = None) -> ResponseReturnValue:
+    where: dict[str, Any] = {"name": person.study, "mode": person.mode}
+    if pile := request.form.get("pile"):
+        where |= {"pile": pile, "after" if onward else "at": person.pseudonym, "decided": decided}
+        return redirect(url_for("review.page", **where), 303)
+    return redirect(url_for(".page", pseudonym=person.pseudonym, **where), 303)

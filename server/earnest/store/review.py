@@ -1,0 +1,158 @@
+"""What the review queue and What if read, and the labels given to people's texts."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, delete, func, literal, select, tuple_
+
+from earnest.store.database import Connection, insert_into
+from earnest.store.ledger import DUPLICATE
+from earnest.store.overrides import DECIDED
+from earnest.store.participants import COMPLETE
+from earnest.store.schema import flags, ledger, ledger_steps, norms, now_ms, participants, scores, text_labels
+
+Pile = Literal["review", "excluded", "text", "decided"]
+LONGEST_NUMBER = 40
+
+
+class Finishers(NamedTuple):
+    study: str
+    mode: str
+    writers: Sequence[tuple[str, str]] = ()
+    """The versions and conditions that have free text to label."""
+
+
+class Measured(NamedTuple):
+    pseudonyms: Sequence[str]
+    conditions: Sequence[str]
+    values: Sequence[float | None]
+    excluded_otherwise: Sequence[bool]
+    """By a rule on another measure."""
+
+
+class Label(NamedTuple):
+    participant_id: int
+    step: str
+    trial: int
+    prompt: str
+    text: str
+    invalid: bool
+    who: str
+
+
+_person = participants.c
+_labelled = _person.id.in_(select(text_labels.c.participant_id))
+
+
+def _finished(whose: Finishers) -> ColumnElement[bool]:
+    # Written out, so that the index of finishers can be chosen.
+    complete = _person.status == literal(COMPLETE, literal_execute=True)
+    return (_person.study == whose.study) & (_person.mode == whose.mode) & complete
+
+
+def _flagged(*which: ColumnElement[bool]) -> ColumnElement[bool]:
+    return select(flags.c.action).where(flags.c.participant_id == _person.id, *which).exists()
+
+
+def _piles(whose: Finishers) -> dict[Pile, tuple[ColumnElement[bool], ColumnElement[bool]]]:
+    """Who belongs to each, and who has been dealt with. A decision moves nobody, so that Back finds them again."""
+    excluded = _flagged(flags.c.action == "exclude")
+    return {
+        "review": (_flagged() & ~excluded, DECIDED),
+        "excluded": (excluded, DECIDED),
+        "text": (tuple_(_person.version, _person.condition).in_(whose.writers), _labelled),
+        "decided": (DECIDED, literal(False)),
+    }
+
+
+def waiting(connection: Connection, whose: Finishers) -> dict[Pile, int]:
+    everyone = select(func.count()).select_from(participants).where(_finished(whose))
+    return {
+        name: connection.execute(everyone.where(belongs, ~done)).scalar_one()
+        for name, (belongs, done) in _piles(whose).items()
+    }
+
+
+def pile(connection: Connection, whose: Finishers, name: Pile) -> dict[str, bool]:
+    """Whether each person has been dealt with. First come those whose bonus a flag holds, then the most flagged."""
+    belongs, done = _piles(whose)[name]
+    settled = select(ledger_steps.c.entry).where(ledger_steps.c.participant_id == _person.id)
+    owed = select(ledger.c.id).where(ledger.c.participant_id == _person.id, ledger.c.amount > 0)
+    holds = _flagged((flags.c.action == "exclude") | (flags.c.measure == DUPLICATE))
+    held = holds & owed.exists() & ~settled.where(ledger_steps.c.entry == "bonus").exists()
+    raised = select(func.count()).where(flags.c.participant_id == _person.id).scalar_subquery()
+    urgency = {"decided": (), "text": (raised.desc(),)}.get(name, (held.desc(), raised.desc()))
+    query = select(_person.pseudonym, done).where(_finished(whose), belongs)
+    return _as_dict(connection, query.order_by(*urgency, _person.finished_at, _person.id))
+
+
+def _as_dict(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[Any, Any]:
+    with connection.execute(query) as result:
+        return dict(result.cursor.fetchall())
+
+
+def measured(connection: Connection, whose: Finishers, measure: str) -> Measured:
+    """One measure of every finisher who has a score. It is cut from the stored text, as parsing it all is slow."""
+    key, find = f'"{measure}":', func.instr if connection.dialect.name == "sqlite" else func.strpos
+    start = func.nullif(find(scores.c.measures, key), 0) + len(key)
+    otherwise = _flagged(flags.c.action == "exclude", flags.c.measure != measure)
+    query = select(
+        _person.pseudonym, _person.condition, func.substr(scores.c.measures, start, LONGEST_NUMBER), otherwise
+    )
+    with connection.execute(query.join_from(participants, scores).where(_finished(whose))) as result:
+        names, conditions, cuts, excluded = list(zip(*result.cursor.fetchall(), strict=True)) or [()] * 4
+    numbers = ",".join([cut.partition(",")[0].rstrip("}") if cut else "null" for cut in cuts])
+    return Measured(names, conditions, json.loads(f"[{numbers}]"), excluded)
+
+
+def unscored(connection: Connection, whose: Finishers) -> int:
+    query = select(func.count()).where(_finished(whose), _person.changes > _person.scored)
+    return connection.execute(query).scalar_one()
+
+
+def responses(connection: Connection, participant_id: int) -> dict[str, Any]:
+    return _parsed(connection.scalar(select(scores.c.responses).where(scores.c.participant_id == participant_id)))
+
+
+def typical(connection: Connection, study: str, mode: str) -> dict[str, Any]:
+    """As `screening.norms` made them."""
+    return _parsed(connection.scalar(select(norms.c.content).where(norms.c.study == study, norms.c.mode == mode)))
+
+
+def _parsed(content: str | None) -> dict[str, Any]:
+    found: dict[str, Any] = json.loads(content or "{}")
+    return found
+
+
+def save_typical(connection: Connection, study: str, mode: str, content: str) -> None:
+    added = insert_into(norms, connection).values(study=study, mode=mode, content=content)
+    connection.execute(added.on_conflict_do_update(index_elements=["study", "mode"], set_={"content": content}))
+
+
+def labels_of(connection: Connection, participant_id: int) -> dict[tuple[str, int], bool]:
+    label = text_labels.c
+    query = select(label.step, label.trial, label.invalid).where(label.participant_id == participant_id)
+    return {(step, trial): invalid for step, trial, invalid in connection.execute(query)}
+
+
+def save_label(connection: Connection, label: Label) -> None:
+    row = {**label._asdict(), "at": now_ms()}
+    added = insert_into(text_labels, connection).values(row)
+    connection.execute(added.on_conflict_do_update(index_elements=list(text_labels.primary_key), set_=row))
+
+
+def remove_label(connection: Connection, participant_id: int, step: str, trial: int) -> None:
+    connection.execute(delete(text_labels).where(tuple_(*text_labels.primary_key) == (participant_id, step, trial)))
+
+
+def count_labels(connection: Connection, whose: Finishers) -> dict[bool, int]:
+    query = select(text_labels.c.invalid, func.count()).join(participants).where(_finished(whose))
+    return {False: 0, True: 0, **_as_dict(connection, query.group_by(text_labels.c.invalid))}
+
+
+def labelled(connection: Connection, whose: Finishers) -> list[tuple[str, Label]]:
+    """With pseudonyms. Whoever has withdrawn is no finisher, and is left out."""
+    query = select(_person.pseudonym, *(text_labels.c[name] for name in Label._fields)).join(text_labels)
+    ordered = query.where(_finished(whose)).order_by(_person.pseudonym, text_labels.c.step, text_labels.c.trial)
+    return [(name, Label(*row)) for name, *row in connection.execute(ordered)]

@@ -1,0 +1,95 @@
+"""What one person's page draws: answers, task curves, texts and page behaviour."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from earnest.participation.record import Record, StepRun
+from earnest.participation.redaction import redacted, secrets_of
+from earnest.study.model import Step
+from earnest.task import Curve, Row
+from earnest.web.dashboard.answer_grid import Grid, answer_grid
+from earnest.web.dashboard.blinding import Sight
+from earnest.web.dashboard.timeline import Timeline, timeline
+
+MOST_X_LABELS = 8
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Points are in percent from the top left."""
+
+    step: str
+    curve: Curve
+    values: Sequence[float | None]
+    own: list[Point]
+    median: list[Point]
+    band: list[Point]
+    chance: float | None
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+
+class Writing(NamedTuple):
+    step: str
+    trial: int
+    prompt: str
+    text: str
+    row: Row
+
+
+@dataclass(frozen=True)
+class Evidence:
+    grids: list[Grid] = field(default_factory=list)
+    plots: list[Plot] = field(default_factory=list)
+    texts: list[Writing] = field(default_factory=list)
+    timeline: Timeline | None = None
+
+
+def gather(record: Record, sight: Sight, stored: Mapping[str, Any], typical: Mapping[str, Any]) -> Evidence:
+    runs = [run for run in record.runs if sight.shows_step(run.step)]
+    keyed = ((run, key) for run in runs if (key := run.step.task.questionnaire()))
+    return Evidence(
+        list(filter(None, (answer_grid(run, key, typical, sight.blind) for run, key in keyed))),
+        [] if sight.blind else list(filter(None, (_plot(run.step, stored, typical) for run in runs))),
+        list(writings(record, runs)),
+        timeline(record.events, {run.step.name for run in record.runs if not sight.shows_step(run.step)}),
+    )
+
+
+def text_column(step: Step) -> str | None:
+    return next((name for name, column in step.task.columns().items() if column.free_text), None)
+
+
+def writings(record: Record, runs: Sequence[StepRun]) -> Iterator[Writing]:
+    secrets = secrets_of(record.person, sorted(record.study.settings.recruiting.secrets(), key=len, reverse=True))
+    for run in runs:
+        if column := text_column(run.step):
+            for trial, row in run.step.task.rows(run.schedule, run.answers):
+                text = redacted(row.get(column) or "", secrets).replace("\0", "\ufffd")
+                yield Writing(run.step.name, trial, row.get("prompt", ""), text, row)
+
+
+def _plot(step: Step, stored: Mapping[str, Any], typical: Mapping[str, Any]) -> Plot | None:
+    curve, values = step.task.curve(), stored.get(step.curve_key) or []
+    if curve is None or not (own := [(at, value) for at, value in enumerate(values) if value is not None]):
+        return None
+    usual = [(at, three) for at, three in enumerate(typical.get(f"{step.curve_key} {len(values)}", ())) if three]
+    low, high = curve.within or (0, 1.1 * max(*(value for _, value in own), *(three[2] for _, three in usual), 1e-9))
+
+    def point(at: int, value: float) -> Point:
+        return round(100 * (at + 0.5) / len(values), 2), round(100 * (high - value) / (high - low), 2)
+
+    every = -(-len(values) // MOST_X_LABELS)
+    return Plot(
+        step.name,
+        curve,
+        values,
+        [point(*each) for each in own],
+        [point(at, three[1]) for at, three in usual],
+        [point(at, three[2]) for at, three in usual] + [point(at, three[0]) for at, three in reversed(usual)],
+        None if curve.chance is None else point(0, curve.chance)[1],
+        [(point(at, low)[0], label) for at, label in enumerate(curve.points) if at % every == 0],
+        [(point(0, value)[1], f"{float(f'{value:.3g}'):g}") for value in (low, (low + high) / 2, high)],
+    )
