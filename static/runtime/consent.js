@@ -87,7 +87,7 @@ async function enter() {
     return token;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (["full", "paused", "closed"].includes(error.code)) leave(error.code);
+    if (error.code && ["full", "paused", "closed"].includes(error.code)) leave(error.code);
     else if (error.status === 403) stopWith("expired");
     else throw error;
     return null;

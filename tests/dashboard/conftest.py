@@ -16,3 +16,8 @@ def failing():
     person = Person("failing", careless=True)
     person.kind, person.guess = "random", lambda options: options - 1
     return person
+
+
+@pytest.fixture(autouse=True)
+def _cheap_hashes(monkeypatch):
+    monkeypatch.setattr("earnest.web.dashboard.passwords.METHOD", "scrypt:256:8:1")

@@ -137,9 +137,8 @@ def test_a_bad_upload_is_refused_by_name_and_the_running_version_goes_on(sqlite_
     ]:
         reply = client.submit(f"{PAGE}/upload", zip=file)
         assert (reply.status_code, said in unescape(reply.text)) == (400, True), said
-    assert (
-        client.post(f"{PAGE}/upload", data={"a": "b"}, environ_overrides={"CONTENT_LENGTH": str(2**30)}).status_code == 413
-    )
+    huge = {"CONTENT_LENGTH": str(2**30)}
+    assert client.post(f"{PAGE}/upload", data={"a": "b"}, environ_overrides=huge).status_code == 413
     assert (running(lab).version, (lab.folder / "out.txt").exists()) == (before.version, False)
 
 

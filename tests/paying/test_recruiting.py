@@ -13,6 +13,7 @@ from earnest.recruiting import prolific_api
 from earnest.recruiting.prolific_api import ProlificApi, ProlificError
 from earnest.simulation.prolific_crowd import fill_places, population
 from earnest.simulation.visit import Target
+from earnest.store import studies
 from support.commands import serving, wait_for
 from support.paying import ON_PROLIFIC, PAY, TASK, Market
 from support.studies import SURVEY
@@ -84,6 +85,15 @@ def test_the_budget_holds_with_two_hosts_and_lost_replies(lab, fake_prolific):
     assert "allows 4" in market.prolific("places", "--total", 5, "--yes", fails=True)
     market.prolific("publish", "--budget", "16.55", "--yes")
     assert places(market) == 5
+
+
+def test_no_places_are_added_while_entry_is_paused_here(sqlite_lab, fake_prolific):
+    market = with_budget(sqlite_lab, fake_prolific, 1, 100)
+    market.finisher(careless=True)
+    for state, expected in [("paused", 1), ("open", 2)]:
+        with sqlite_lab.database.write() as connection:
+            studies.set_state(connection, "study", state, "someone")
+        assert places(market) == expected
 
 
 def test_no_places_are_added_to_a_paused_or_stopped_study(sqlite_lab, fake_prolific):

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from earnest.store.accounts import OWNER
 from earnest.store.database import Connection
 from earnest.store.schema import audit, grants, ledger_steps, participants
 
-TOPICS = {"decisions": "Decisions", "downloads": "Downloads", "payments": "Payments", "access": "Sign-ins and team"}
+TOPICS = {"decisions": "Decisions", "downloads": "Downloads", "payments": "Payments", "access": "Access"}
 _TEAM = ("invitation", "invitation cancelled", "joined", "role", "removed", "token", "token revoked", "webhook")
 
 
@@ -30,16 +30,16 @@ def lines(connection: Connection, study: str, topic: str | None, count: int, ski
     note, step, person = audit.c, ledger_steps.c, participants.c
     team = select(grants.c.account).where(grants.c.study == study)
     own, sign_ins = note.study == study, note.study.is_(None) & (note.who.in_(team) | (note.who == OWNER))
-    chosen = {
+    by_topic: dict[str | None, list[ColumnElement[bool]]] = {
         None: [own, sign_ins],
         "decisions": [own & note.action.not_in([*_TEAM, "download"])],
         "downloads": [own & (note.action == "download")],
         "payments": [],
         "access": [own & note.action.in_(_TEAM), sign_ins],
-    }[topic]
+    }
     notes = select(note.at, note.who, note.action, note.detail, note.why, person.pseudonym, person.mode)
     notes = notes.outerjoin_from(audit, participants).order_by(note.at.desc(), note.id.desc()).limit(skip + count)
-    rows: list[Sequence[Any]] = [row for each in chosen for row in connection.execute(notes.where(each))]
+    rows: list[Sequence[Any]] = [row for each in by_topic[topic] for row in connection.execute(notes.where(each))]
     if topic in (None, "payments"):
         steps = select(
             step.at,

@@ -18,9 +18,9 @@ GROUPS = {
     "unscored": "Not scored yet",
 }
 ROLES = {
-    "viewer": "A viewer sees the dashboard and can download the public version.",
-    "researcher": "A researcher also reviews people, downloads the data, and updates, opens and pauses the study.",
-    "admin": "An admin does all that a researcher does, manages the team, reads the log and can add studies.",
+    "viewer": "Sees the dashboard and can download the public version.",
+    "researcher": "Reviews people, downloads the data, and updates, opens and pauses the study.",
+    "admin": "Does all that a researcher does, manages the team, reads the log and can add studies.",
 }
 BONUSES = {"zero": "earned", "not_payable": "not payable", "listed": "in a file"}
 BASE_PAY = {"paid": "Paid", "sent": "Sent", "listed": "In a file", "withheld": "Rejected"}
