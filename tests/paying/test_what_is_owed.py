@@ -1,10 +1,15 @@
 import pandas as pd
+import pytest
 
-from earnest.recruiting import payment
+from earnest.recruiting import payment, statement
 from earnest.store import ledger
 from support.commands import earnest
-from support.paying import ON_PROLIFIC, PAY, TASK, Market, answering
+from support.paying import ON_PROLIFIC, PAY, TASK, Market, answering, pence
 from support.studies import SURVEY
+
+
+def support(lab, *arguments, fails=False):
+    return earnest("person", "study", *arguments, "--database", lab.location, fails=fails)
 
 
 def test_f18_page_export_and_payment_show_the_same_whole_pence(market):
@@ -118,6 +123,44 @@ def test_a_part_payment_is_entered_once_and_sent_as_a_bonus(market):
         entered = [ledger.enter_part_payment(connection, person.id, 75, "GBP", "me", "A crash") for _ in range(2)]
     market.pay("--send"), market.pay("--send")
     assert (entered, submission.bonuses) == ([True, False], [75])
+
+
+@pytest.mark.parametrize("part", [5, 120])
+def test_a_part_payment_comes_off_the_bonus_of_someone_who_goes_on_to_finish(sqlite_market, part):
+    market, (submission, visitor) = sqlite_market, sqlite_market.arrive()
+    support(market.lab, submission.participant, "pay", "--amount", part / 100, "--why", "A crash")
+    market.fake.lagging = True
+    market.pay("--send")
+    bonus = pence(visitor.play(person=answering(0, False)).finish())
+    market.fake.submit(submission, None)
+    said = market.pay()
+    assert "counts toward this, and is not confirmed yet" in said
+    market.fake.lagging = False
+    assert ("an approval is whole" in market.pay()) == (part > bonus)
+    market.pay("--send")
+    assert 5 < bonus < 120
+    assert (submission.status, sum(submission.bonuses)) == ("APPROVED", max(part, bonus))
+    assert {each.status for each in market.read().payments} == {"paid"}
+
+
+@pytest.mark.parametrize("part", [5, 120, 300])
+def test_someone_paid_directly_gets_full_pay_in_all_after_a_part_payment(sqlite_lab, part):
+    lab, paid = sqlite_lab, []
+    lab.publish(PAY + SURVEY + TASK)
+
+    def pay_from_files(folder):
+        earnest("pay", "study", "--database", lab.location, "--files", folder)
+        for file in folder.iterdir():
+            paid.extend(pd.read_csv(file)["amount"])
+            earnest("pay", "study", "--database", lab.location, "--mark-paid", file)
+
+    visitor = lab.entered("id=ann")
+    support(lab, "ann", "pay", "--amount", part / 100, "--why", "A crash")
+    pay_from_files(lab.folder / "before")
+    full = 150 + pence(visitor.play(person=answering(0, False)).finish())
+    pay_from_files(lab.folder / "after")
+    assert round(sum(paid) * 100) == max(full, part)
+    assert {each.status for each in statement.read(lab.database, "study").payments} == {"paid"}
 
 
 def test_without_a_token_a_file_is_paid_and_marked(lab):

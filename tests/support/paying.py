@@ -53,7 +53,7 @@ class Market:
         """Their submission, with the `promised` bonus that their last page showed, and their `pseudonym`."""
         submission, visitor = self.arrive()
         ending = visitor.play(person=answering(next(self._seeds), careless)).finish()
-        submission.promised, submission.visitor = int(ending["bonus"].strip("£").replace(".", "")), visitor
+        submission.promised, submission.visitor = pence(ending), visitor
         accounts = self.read().accounts
         submission.pseudonym = next(
             a.person.pseudonym for a in accounts if a.person.platform_id == submission.participant
@@ -91,6 +91,11 @@ class Market:
 def _send(location, environment):
     os.environ.update(environment)
     earnest("pay", "study", "--database", location, "--send")
+
+
+def pence(ending):
+    """The bonus that a last page showed."""
+    return int(ending["bonus"].strip("£").replace(".", ""))
 
 
 def answering(seed, careless):

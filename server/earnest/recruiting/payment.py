@@ -1,4 +1,4 @@
-"""Where each payment stands. Nothing here changes an amount: that was fixed at the finish."""
+"""Where each payment stands. What was earned is fixed at the finish, and a part payment counts toward it."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -15,6 +15,7 @@ GIVEN_UP = {"RETURNED": "was returned", "TIMED-OUT": "timed out", "REJECTED": "w
 IN_FLIGHT = ("unsettled", "sent")
 GONE_OUT = (*IN_FLIGHT, "listed", "paid")
 APPROVAL_MS = 600_000
+COVERED = "paid", "Their part payment covered it."
 
 
 class Payment(NamedTuple):
@@ -55,7 +56,30 @@ def base_status(account: Account) -> str:
 
 def extras(account: Account) -> list[Payment]:
     """The bonus and the part payment, where there are any."""
-    return [Payment(account, entry, *owed, *standing(account, entry)) for entry, owed in sorted(account.owed.items())]
+    return [
+        Payment(account, entry, amount_to_pay(account, entry), currency, *standing(account, entry))
+        for entry, (_, currency) in sorted(account.owed.items())
+    ]
+
+
+def amount_to_pay(account: Account, entry: Entry) -> int:
+    """Of a bonus or part payment."""
+    earned = account.owed[entry][0]
+    if entry == "part" or "part" not in account.owed:
+        return earned
+    return amount_gone_out(account, entry) or max(earned - advance(account), 0)
+
+
+def amount_gone_out(account: Account, entry: Entry) -> int | None:
+    steps = steps_of(account, entry)
+    return steps[-1].amount if steps and steps[-1].state in GONE_OUT else None
+
+
+def advance(account: Account) -> int:
+    """A part payment that counts toward full pay. One that a person released after the finish comes on top."""
+    steps, finished_at = steps_of(account, "part"), account.person.finished_at or 0
+    on_top = any(step.state == "released" and step.at >= finished_at for step in steps)
+    return account.owed["part"][0] if steps and steps[-1].state == "paid" and not on_top else 0
 
 
 def standing(account: Account, entry: Entry) -> tuple[str, str]:
@@ -69,6 +93,8 @@ def standing(account: Account, entry: Entry) -> tuple[str, str]:
         return "zero", ""
     if steps and steps[-1].state not in ("released", "unsent") and not _is_lapsed_approval(steps[-1]):
         return steps[-1].state, steps[-1].why
+    if entry == "bonus" and not amount_to_pay(account, entry):
+        return COVERED
     releases = [step for step in steps if step.state == "released"]
     if entry != "base" and len(unexplained(account)) > (releases[-1].seen if releases else 0):
         return "held", "Prolific shows a bonus that earnest has no record of, so this may have been paid by hand."
@@ -79,6 +105,8 @@ def standing(account: Account, entry: Entry) -> tuple[str, str]:
     if person.status == COMPLETE and account.included is None:
         return "unscored", "Not scored yet."
     reason = _reason_to_hold(account) if entry == "bonus" else ""
+    if entry == "bonus" and not reason and advance(account):
+        return "due", "Less their part payment."
     return "held" if reason else "due", reason
 
 

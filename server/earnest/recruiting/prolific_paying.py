@@ -110,13 +110,13 @@ def _pay(database: Database, api: ProlificApi, listing: Listing, batch: Batch, w
 
 def _claim(database: Database, listing: Listing, batch: Batch, who: str) -> list[Step]:
     """Record "about to pay" for the whole batch or for none of it, judging each account as it is now."""
-    wanted = {(each.person.id, each.entry) for each in batch.payments}
+    wanted = {(each.person.id, each.entry, each.amount) for each in batch.payments}
     with database.write() as connection:
         accounts = ledger.accounts_of(connection, [each.person.id for each in batch.payments])
         claims = [
             each.step("unsettled", who, batch=batch.prepared["id"], seen=_earlier_alike(each))
             for each in statement.payments_of(connection, accounts, listing)
-            if (each.person.id, each.entry) in wanted and each.status == "due"
+            if (each.person.id, each.entry, each.amount) in wanted and each.status == "due"
         ]
         if ledger.append(connection, claims) != len(wanted):
             raise _OvertakenError

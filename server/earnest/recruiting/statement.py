@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from earnest.money import minor_units, money_text
 from earnest.recruiting import after_restore, payment
-from earnest.recruiting.payment import AWAITING, Payment
+from earnest.recruiting.payment import AWAITING, IN_FLIGHT, Payment
 from earnest.recruiting.prolific_api import has_token
 from earnest.store import ledger, prolific, studies
 from earnest.store.database import Connection, Database
@@ -18,6 +18,8 @@ from earnest.store.prolific import Listing, Submission
 from earnest.study.model import Study
 
 ENTRIES = {"base": "base pay", "bonus": "bonus", "part": "part payment"}
+PAID_DIRECTLY = ("open", "sona")
+"""Elsewhere, base pay is an approval on the platform, which cannot be split."""
 GROUPS = {
     "Held": ("held",),
     "Waiting": ("waiting", "unscored"),
@@ -112,8 +114,13 @@ def payments_of(connection: Connection, accounts: Sequence[Account], listing: Li
 
 
 def _reason_to_wait(each: Payment, stops: after_restore.Stops, on_prolific: bool) -> str:
-    if stops.everything or not on_prolific:
+    if stops.everything:
         return stops.everything
+    in_doubt = "part" in each.account.owed and payment.standing(each.account, "part")[0] in ("listed", *IN_FLIGHT)
+    if in_doubt and (each.entry == "bonus" or each.person.platform in PAID_DIRECTLY):
+        return "Their part payment counts toward this, and is not confirmed yet."
+    if not on_prolific:
+        return ""
     return (stops.prolific_bonuses if each.entry != "base" else "") or payment.obstacle(each)
 
 
@@ -124,9 +131,26 @@ def _base_pay(connection: Connection, account: Account, listing: Listing | None)
     amount, currency = None if pay.base is None else minor_units(pay.base), str(pay.currency)
     if listing:
         amount, currency = listing.reward, listing.currency
-    elif not amount and account.person.platform in ("open", "sona"):  # volunteers and course credit
+    elif not amount and account.person.platform in PAID_DIRECTLY:  # volunteers and course credit
         return []
-    return [Payment(account, "base", amount, currency, *payment.standing(account, "base"))]
+    base = Payment(account, "base", amount, currency, *payment.standing(account, "base"))
+    return [_less_advance(base) if "part" in account.owed else base]
+
+
+def _less_advance(base: Payment) -> Payment:
+    """Whatever of a part payment the bonus was too small to take."""
+    account = base.account
+    rest = payment.advance(account) - (account.owed["bonus"][0] - payment.amount_to_pay(account, "bonus"))
+    if gone := payment.amount_gone_out(account, "base"):
+        return base._replace(amount=gone)
+    if rest <= 0 or not base.amount:
+        return base
+    had = money_text(rest, base.currency)
+    if account.person.platform not in PAID_DIRECTLY:
+        return base._replace(why=base.why or f"Their part payment covered {had} of this, but an approval is whole.")
+    if rest < base.amount:
+        return base._replace(amount=base.amount - rest, why=base.why or f"Less {had} of their part payment.")
+    return Payment(account, "base", 0, base.currency, *payment.COVERED)
 
 
 def amount_of(payments: Iterable[Payment]) -> int:
