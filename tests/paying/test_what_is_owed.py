@@ -163,6 +163,21 @@ def test_someone_paid_directly_gets_full_pay_in_all_after_a_part_payment(sqlite_
     assert {each.status for each in statement.read(lab.database, "study").payments} == {"paid"}
 
 
+def test_someone_known_only_by_a_code_is_in_no_file_and_is_paid_once_on_giving_it(sqlite_lab):
+    lab = sqlite_lab
+    lab.publish(PAY + SURVEY + TASK)
+    ending, _ = (lab.entered().play(person=answering(seed, False)).finish() for seed in range(2))
+    worker = lab.entered("workerId=A1&assignmentId=3X").play(person=answering(0, False)).finish()
+    said = earnest("pay", "study", "--database", lab.location, "--files", lab.folder / "files")
+    assert "Known only by their completion codes: 4 payments" in said
+    assert list((lab.folder / "files").glob("open*")) == []
+    assert f"£1.50 due\n  Bonus:             {ending['bonus']} due" in support(lab, ending["code"])
+    assert f"£{1.5 + pence(ending) / 100:.2f} is recorded" in support(lab, ending["code"], "paid", "--why", "Cash")
+    assert "Nothing is due" in support(lab, ending["code"], "paid", "--why", "Cash", fails=True)
+    assert "their platform" in support(lab, worker["code"], "paid", "--why", "Cash", fails=True)
+    assert [each.status for each in statement.read(lab.database, "study").payments[:4]] == ["paid"] * 2 + ["due"] * 2
+
+
 def test_without_a_token_a_file_is_paid_and_marked(lab):
     lab.publish(PAY + ON_PROLIFIC + "[recruiting.mturk]\n" + SURVEY + TASK)
 

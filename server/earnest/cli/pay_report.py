@@ -44,6 +44,11 @@ def show(database: Database, read: Statement, in_full: bool) -> None:
         say("\nNothing is paid until you add --send. Prolific took the base pay from the wallet with the places.")
     if read.by_hand():
         say(f"\nTo pay by hand: {_sum(read.by_hand())}, before the platform's fees. --files DIR writes the files.")
+    if read.by_code():
+        say(
+            f"\nKnown only by their completion codes: {_sum(read.by_code())}. When someone gives you theirs, "
+            f"`earnest person {read.study.name} CODE` shows what to pay, and its action `paid` records it."
+        )
     with database.read() as connection:
         if warning := fair_pay.underpayment(connection, read.study):
             say(f"\nWarning: {warning}")

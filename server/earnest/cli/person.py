@@ -30,6 +30,7 @@ def person(
     continue  Let them past a quiz limit, a full study, or a rule on devices or earlier studies.
     restart   Set their run aside and let them start again.
     pay       Owe them --amount for a run that they did not finish.
+    paid      Record that you have paid what is due to someone from the open link or Sona.
     erase     Delete their data for good, and keep the record of payment.
     """
     if (why and not action) or (amount and action != "pay"):

@@ -9,19 +9,20 @@ from earnest.errors import UserError
 from earnest.money import minor_units, money_text
 from earnest.participation.credentials import Credentials
 from earnest.participation.record import read_records
-from earnest.recruiting import payment
+from earnest.recruiting import statement
+from earnest.recruiting.payment import Payment
 from earnest.recruiting.platform import BadLinkError, checked_id
 from earnest.recruiting.platforms import PLATFORMS
-from earnest.store import audit, credits, ledger, overrides, overview, participants, support
+from earnest.store import audit, credits, ledger, overrides, overview, participants, prolific, support
 from earnest.store.database import Connection, Database
 from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, REPLACED, SCREENED_OUT, WITHDRAWN, Participant
 from earnest.study.model import Study
 
-Action = Literal["continue", "restart", "pay", "erase"]
+Action = Literal["continue", "restart", "pay", "paid", "erase"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 LONGEST_REASON = 1000
 DONE = {"continue": "Let continue", "restart": "Let start again", "pay": "Part payment", "erase": "Data erased"}
-DONE |= overrides.DONE
+DONE |= {"paid": "Paid by hand", **overrides.DONE}
 STATUSES = {
     PARTIAL: "Not finished",
     COMPLETE: "Finished",
@@ -40,6 +41,15 @@ class Case:
     platform_id: str
     runs: list[ledger.Account]
     """Oldest first. There is none if the ID has not consented."""
+    payments: list[Payment]
+
+    @property
+    def due(self) -> list[Payment]:
+        return [each for each in self.payments if each.status == "due"]
+
+    @property
+    def total_due(self) -> str:
+        return statement.total_text(self.due)
 
     @property
     def latest(self) -> Participant | None:
@@ -60,6 +70,10 @@ class Case:
             return "They have a part payment already." if "part" in owed else "They finished, so they get full pay."
         if action == "pay" and not person.is_current:
             return "They are to start again, and only one run can be paid."
+        if action == "paid" and person.platform not in statement.PAID_DIRECTLY:
+            return "They are paid through their platform, with `earnest pay` or the Payments page."
+        if action == "paid" and not self.due:
+            return "Nothing is due to them: it is paid already, held, in a file, or not earned."
         return None
 
 
@@ -88,8 +102,14 @@ def look_up(connection: Connection, credentials: Credentials, study: Study, text
     if len(people) > 1:
         raise UserError(f"That fits several people. Look one up by pseudonym: {', '.join(people.values())}.")
     ids = [person.id for person in everyone if (person.platform, person.platform_id) in people]
+    return _case(connection, study, found[0].platform_id if found else wanted, ids)
+
+
+def _case(connection: Connection, study: Study, platform_id: str, ids: list[int]) -> Case:
     runs = sorted(ledger.accounts_of(connection, ids), key=lambda run: ids.index(run.person.id))
-    return Case(study, found[0].platform_id if found else wanted, runs)
+    return Case(
+        study, platform_id, runs, statement.payments_of(connection, runs, prolific.listing(connection, study.name))
+    )
 
 
 def act(database: Database, case: Case, action: Action, who: str, why: str, amount: str = "") -> str:
@@ -98,15 +118,14 @@ def act(database: Database, case: Case, action: Action, who: str, why: str, amou
     if not 0 < len(why) <= LONGEST_REASON:
         raise UserError(f"Give a reason for the record, in at most {LONGEST_REASON:,} characters.")
     minor = _minor_units(amount) if action == "pay" else 0
-    detail = money_text(minor, currency) if minor else ""
     with database.write() as connection:
         participants.lock_entry(connection, name)
         if case.latest:  # it may have changed since it was looked up
             runs = participants.runs(connection, [name], "live", case.latest.platform, case.platform_id)
-            case = Case(case.study, case.platform_id, [ledger.accounts_of(connection, [run.id])[0] for run in runs])
+            case = _case(connection, case.study, case.platform_id, [run.id for run in runs])
         if obstacle := case.obstacle(action):
             raise UserError(f"{obstacle} Nothing was changed.")
-        person = case.latest
+        person, detail = case.latest, {"pay": money_text(minor, currency), "paid": case.total_due}.get(action, "")
         noted = audit.record(
             connection, who, action, why, study=name, participant_id=person.id if person else None, detail=detail
         )
@@ -116,6 +135,9 @@ def act(database: Database, case: Case, action: Action, who: str, why: str, amou
         if person and action == "pay":
             ledger.enter_part_payment(connection, person.id, minor, currency, who, why)
             return f"They are owed {detail}. It is listed with the study's other payments; no money has moved."
+        if action == "paid":
+            ledger.append_all(connection, [each.step("paid", who, why) for each in case.due])
+            return f"{detail} is recorded as paid, and is no longer due."
         if person and action == "erase":
             participants.withdraw(connection, person.id)
             support.erase(connection, [run.person.id for run in case.runs])
@@ -131,12 +153,14 @@ def tell(connection: Connection, credentials: Credentials, case: Case) -> Story:
     """What happened to the person, for the command and the dashboard alike."""
     notes = support.history(connection, case.study.name, case.platform_id, [run.person.id for run in case.runs])
     return Story(
-        {run.person.pseudonym: _facts(connection, credentials, run) for run in reversed(case.runs)},
+        {run.person.pseudonym: _facts(connection, credentials, run, case.payments) for run in reversed(case.runs)},
         [(_when(n.at), n.who, f"{DONE.get(n.action, n.action)} {n.detail}".strip(), n.why) for n in notes],
     )
 
 
-def _facts(connection: Connection, credentials: Credentials, run: ledger.Account) -> list[tuple[str, str]]:
+def _facts(
+    connection: Connection, credentials: Credentials, run: ledger.Account, payments: list[Payment]
+) -> list[tuple[str, str]]:
     person, details = run.person, run.person.platform_details
     record, credit = (
         read_records(connection, [person])[0],
@@ -150,10 +174,9 @@ def _facts(connection: Connection, credentials: Credentials, run: ledger.Account
         progress += f", quiz failed {failed}×" if (failed := stopped.quiz_results.count(False)) else ""
     verdict = {True: "Yes", False: "No", None: "Not scored yet"}[person.status == COMPLETE and run.included]
     money = {
-        PAYMENTS[entry]: f"{money_text(*run.owed[entry]) if entry != 'base' else ''} {status}{why and f'. {why}'}"
-        for entry in PAYMENTS
-        for status, why in [payment.standing(run, entry)]
-        if status not in ("not_computed", "zero")
+        PAYMENTS[each.entry]: f"{statement.total_text([each])} {each.status}{each.why and f'. {each.why}'}"
+        for each in payments
+        if each.person.id == person.id and each.status != "zero"
     }
     facts = {
         "Status": STATUSES[person.status],

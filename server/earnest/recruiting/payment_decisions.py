@@ -41,8 +41,7 @@ def decide(database: Database, read: Statement, decision: str, names: Sequence[s
         _check_long_overdue(read, chosen)
     steps = [each.step(state, who, why, seen=len(payment.unexplained(each.account))) for each in chosen]
     with database.write() as connection:
-        if ledger.append(connection, ledger.numbered(steps)) != len(steps):
-            raise UserError("Some of these payments changed just now, so nothing was recorded. Look again.")
+        ledger.append_all(connection, steps)
     return len(steps)
 
 

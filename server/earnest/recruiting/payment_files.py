@@ -26,8 +26,7 @@ def make(database: Database, read: Statement, who: str) -> None:
             each.step("listed", who, batch=names.setdefault((each.person.platform, kind, each.currency), name))
         )
     with database.write() as connection:
-        if ledger.append(connection, ledger.numbered(steps)) != len(steps):
-            raise UserError("Some of these payments changed just now, so no file was made. Try again.")
+        ledger.append_all(connection, steps)
 
 
 def outstanding(read: Statement) -> dict[str, list[Payment]]:
@@ -65,6 +64,5 @@ def close(database: Database, study: str, name: str, state: Literal["paid", "uns
         others = suggestion(name, files) if files else "None is open."
         raise UserError(f"'{name}' is not an open payment file of {study}; it may be marked already. {others}")
     with database.write() as connection:
-        if ledger.append(connection, [each.step(state, who, batch=name) for each in files[name]]) != len(files[name]):
-            raise UserError("Some of these payments changed just now, so nothing was recorded. Try again.")
+        ledger.append_all(connection, [each.step(state, who, batch=name) for each in files[name]])
     return files[name]

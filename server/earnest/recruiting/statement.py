@@ -61,7 +61,11 @@ class Statement:
         return [each for each in self.having("due") if self.can_send(each)]
 
     def by_hand(self) -> list[Payment]:
-        return [each for each in self.having("due") if not self.can_send(each)]
+        return [each for each in self.having("due") if not self.can_send(each) and each.person.given_id]
+
+    def by_code(self) -> list[Payment]:
+        """Due to people whose link had no ID. No file could say whom to pay, so each is paid on giving their code."""
+        return [each for each in self.having("due") if not each.person.given_id]
 
     def unfinished(self) -> dict[str, Submission]:
         """Submissions that await review from people who did not finish here, by pseudonym or else by their own ID."""

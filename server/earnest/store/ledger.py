@@ -74,6 +74,12 @@ def append(connection: Connection, steps: Sequence[Step]) -> int:
     return len(connection.execute(added, [step._asdict() for step in sorted(steps)]).all())
 
 
+def append_all(connection: Connection, steps: Sequence[Step]) -> None:
+    """Steps made from one reading. The error undoes the transaction, so that none is added unless all are."""
+    if append(connection, numbered(steps)) != len(steps):
+        raise UserError("Some of these payments changed just now, so nothing was recorded. Look again.")
+
+
 def accounts(connection: Connection, study: str, mode: str = "live") -> list[Account]:
     within = (participants.c.study == study) & (participants.c.mode == mode)
     return _accounts(connection, people.of_study(connection, study, mode), within, None)

@@ -46,7 +46,7 @@ def page(name: str, pseudonym: str = "") -> ResponseReturnValue:
 def _act(case: support.Case) -> None:
     form = request.form
     if action := next((action for action in support.ACTIONS if action == form.get("action")), None):
-        require("pay" if action == "pay" else "decide")
+        require("pay" if action in ("pay", "paid") else "decide")
         if action == "erase" and not form.get("sure"):
             raise UserError("Tick the box to confirm. Nothing was erased.")
         why, amount = form.get("why", ""), form.get("amount", "")
