@@ -28,7 +28,8 @@ from earnest.web.dashboard.signing_in import sign_in_link
 
 STUDY, TRIALS, REPEATS, TARGET_MS = "benchmark", 200, 9, 200
 POLL_MS = 900
-VARIANTS = ("?split=device", "/people?show=review", "/people?page=100")
+VARIANTS = ["?split=device", "/people?show=review", "/people?page=100"]
+VARIANTS += ["/review?pile=excluded", "/what-if?measure=reversal_accuracy&side=below&threshold=0.5&action=exclude"]
 
 
 def fill(folder: Path, people: int) -> Database:
@@ -70,9 +71,9 @@ def measure(database: Database, folder: Path) -> bool:
     print(f"  the watcher's look at everyone: {time.thread_time() - started:.2f} s of CPU")
     port, slowest = free_port(), 0.0
     url = f"http://127.0.0.1:{port}"
-    serve = [sys.executable, "-m", "earnest", "serve", STUDY, "--port", str(port), "--database", database.location]
+    serve = [sys.executable, "-m", "earnest", "serve", "--port", str(port), "--database", database.location]
     with (
-        running(serve, f"{url}/healthz", folder / "log", cwd=folder) as process,
+        running(serve, f"{url}/healthz", folder / "log") as process,
         httpx.Client(base_url=url, follow_redirects=True, trust_env=False, timeout=60) as http,
     ):
         http.get(sign_in_link(url, database)).raise_for_status()
@@ -86,7 +87,7 @@ def measure(database: Database, folder: Path) -> bool:
         before = sum(sum(worker.cpu_times()[:2]) for worker in workers)
         polls = [http.get(f"/admin/studies/{STUDY}", headers={"HX-Request": "true"}) for _ in range(50)]
         cost = 1000 * (sum(sum(worker.cpu_times()[:2]) for worker in workers) - before) / len(polls)
-        every = max(int(re.findall(r'data-rest-ms="(-?\d+)"', polls[0].text)[0]), POLL_MS)
+        every = (int(re.findall(r'data-rest-ms="(\d+)"', polls[0].text)[0]) // POLL_MS + 1) * POLL_MS
         print(
             f"  an open overview: {cost:.0f} ms of the server's CPU every {every} ms, or {cost / every:.1%} of a core"
         )

@@ -1,4 +1,4 @@
-"""Takes the README's pictures, in docs/images/, from a real server with simulated people. It needs Chromium."""
+"""`python -m scripts.screenshots` takes the pictures in docs/images/, from a real server with simulated people."""
 
 import re
 import shutil
@@ -37,7 +37,7 @@ def take(folder: Path) -> None:
         sync_playwright() as playwright,
         closing(playwright.chromium.launch(executable_path=shutil.which("chromium"))) as browser,
     ):
-        page = browser.new_page(viewport={"width": 1200, "height": 960}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1200, "height": 1150}, device_scale_factor=1.5)
         page.goto(re.findall(r"Dashboard sign-in: (\S+)", log.read_text())[0])
         for seed, (people, careless) in enumerate([(130, 0.15), (45, 0.7)]):
             options = f"--url {url} -n {people} --careless {careless} --dropout 0.07 --seed {seed}".split()
@@ -46,11 +46,10 @@ def take(folder: Path) -> None:
         page.wait_for_timeout(5000)
         save(page, "overview")
 
-        phone = browser.new_page(viewport={"width": 390, "height": 720}, device_scale_factor=2, has_touch=True)
+        phone = browser.new_page(viewport={"width": 390, "height": 800}, device_scale_factor=2, has_touch=True)
         phone.goto(f"{url}/s/mystudy")
         phone.get_by_role("button", name="I agree").click()
-        phone.get_by_role("radio").first.wait_for()
-        phone.get_by_text("Sometimes").first.click()
+        phone.get_by_role("radio").nth(1).check()
         save(phone, "participant")
 
 

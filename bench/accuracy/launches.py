@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from earnest.study.settings import Alerts
-from earnest.watching.people import Person, Watched
+from earnest.watching.people import QUIET_MINUTES, Person, Watched
 from earnest.watching.signals import findings
 
 CARELESS, RAISED, DROPOUT, ERRORS, IDLE_MINUTES = 0.2, 0.5, 0.1, 0.01, 30
@@ -53,6 +53,9 @@ class Launch:
 
     def alerts(self, time: float, limits: Alerts) -> set[str]:
         people = [after if ends <= time else during for came, ends, during, after in self.runs if came <= time]
+        for number, (_, ends, during, after) in enumerate(self.runs[: len(people)]):
+            if after.state == "dropped" and ends - IDLE_MINUTES + QUIET_MINUTES <= time < ends:
+                people[number] = during._replace(quiet=True)
         return {found.signal for found in findings(people, self.rules, limits, {})}
 
     def ever_raised(self, limits: Alerts) -> set[str]:

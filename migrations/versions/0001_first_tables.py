@@ -227,6 +227,8 @@ def upgrade() -> None:
         sa.Column("forgiven_at_event", sa.BigInteger(), nullable=False),
         sa.Column("is_current", sa.Boolean(), nullable=True),
         sa.Column("included", sa.Boolean(), nullable=True),
+        sa.Column("n_bytes", sa.Integer(), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["study"], ["studies.name"], name=op.f("fk_participants_study")),
         sa.ForeignKeyConstraint(["version"], ["versions.version"], name=op.f("fk_participants_version")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_participants")),
@@ -252,6 +254,12 @@ def upgrade() -> None:
         op.f("ix_participants_study_mode_condition_status"),
         "participants",
         ["study", "mode", "condition", "status"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_participants_study_mode_condition_turn"),
+        "participants",
+        ["study", "mode", "condition", "turn"],
         unique=False,
     )
     op.create_index(
@@ -373,6 +381,7 @@ def upgrade() -> None:
         sa.Column("at", sa.BigInteger(), nullable=False),
         sa.Column("borrowed_token", sa.Text(), nullable=True),
         sa.Column("device", sa.JSON(), nullable=False),
+        sa.Column("nonce", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["participant_id"], ["participants.id"], name=op.f("fk_page_loads_participant_id")),
         sa.PrimaryKeyConstraint("participant_id", "load", name=op.f("pk_page_loads")),
     )

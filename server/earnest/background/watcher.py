@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from earnest.recruiting import payment_summary, statement
 from earnest.store import alerts, overview, studies, watching
 from earnest.store.database import Database, StoreError
 from earnest.store.overview import Cohort
@@ -14,7 +15,7 @@ from earnest.store.schema import now_ms
 from earnest.study import catalogue
 from earnest.study.model import Study
 from earnest.watching import progress, signals, spending, trends, webhook
-from earnest.watching.digest import Digest
+from earnest.watching.digest import Digest, Money
 from earnest.watching.people import Person, Watched, read_people, watched_rules
 
 WHO = "an alert"
@@ -87,11 +88,18 @@ class Watcher:
             steps=steps,
             errors=errors,
             people_with_errors=sum(person.had_error for person in people),
-            money=spending.money(self._database, cohort, study),
+            money=self._money(cohort, study),
             traffic=trends.traffic(people, now),
         )
         with self._database.write() as connection:
             watching.save_digest(connection, cohort, now, digest.model_dump_json())
+
+    def _money(self, cohort: Cohort, study: Study) -> Money:
+        if cohort.mode != "live":
+            return spending.if_real(self._database, cohort, study)
+        read = statement.read(self._database, study.name)
+        payment_summary.keep(self._database, read)
+        return spending.money(self._database, read)
 
     def _raise_alerts(self, study: Study, mode: str, people: Sequence[Person], rules: Mapping[str, Watched]) -> None:
         """Once an alert is acknowledged, only people who arrive after that can raise it again."""

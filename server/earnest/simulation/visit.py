@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -55,9 +56,13 @@ class Visit:
             boot = BOOT.search(client.get(f"/s/{quote(target.study)}?{query}"))
             if boot is None:
                 raise UserError(f"{target.url} does not show earnest's page for '{target.study}'.")
-            client.token = client.call("enter", {"ticket": json.loads(boot[1])["ticket"]})["token"]
+            entry = client.call("enter", {"ticket": json.loads(boot[1])["ticket"]})
+            if "token" not in entry:
+                raise UserError(f"'{target.study}' is {entry['error']}, so it takes nobody new.")
+            client.token = entry["token"]
             width, height = (390, 844) if touch else (1440, 900)
-            state = client.call("resume", {"device": {"width": width, "height": height, "touch": touch}})
+            device = {"width": width, "height": height, "touch": touch}
+            state = client.call("resume", {"device": device, "nonce": secrets.token_hex()})
             if self.gives_up:
                 return
             gates = {step["name"] for step in state["steps"] if step["can_screen_out"]}

@@ -44,7 +44,8 @@ def studies_with_open(connection: Connection) -> set[str]:
 def add(connection: Connection, **alert: Any) -> int | None:
     """`None` if another host has raised this round of the signal."""
     added = insert_into(alerts, connection).values(**alert, raised_at=now_ms()).on_conflict_do_nothing()
-    return connection.scalar(added.returning(_alert.id))
+    alert_id: int | None = connection.scalar(added.returning(_alert.id))
+    return alert_id
 
 
 def amend(connection: Connection, alert_id: int, **news: Any) -> None:

@@ -107,6 +107,11 @@ participants = Table(
     Column("is_current", Boolean, default=True),
     # A copy of `scores.included`, so that each arrival can count finishers from one index.
     Column("included", Boolean),
+    # The size of the events that were accepted, repeats included.
+    Column("n_bytes", Integer, nullable=False, default=0),
+    # How many had entered this condition before, kept so that no arrival has to count them.
+    Column("turn", Integer, nullable=False, default=0),
+    Index(None, "study", "mode", "condition", "turn"),
     UniqueConstraint("study", "mode", "platform", "platform_id", "is_current"),
     Index(
         "ix_participants_finishers",
@@ -139,6 +144,8 @@ page_loads = Table(
     Column("at", BigInteger, nullable=False),
     Column("borrowed_token", Text),
     Column("device", JSON, nullable=False),
+    # Drawn by the page, so that a request which arrives twice starts one load.
+    Column("nonce", Text),
 )
 
 events = Table(

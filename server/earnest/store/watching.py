@@ -21,9 +21,11 @@ def activity(connection: Connection) -> dict[tuple[str, str], tuple[int, ...]]:
     return {(study, mode): tuple(numbers) for study, mode, *numbers in connection.execute(query)}
 
 
-def arrivals(connection: Connection, cohort: Cohort) -> Sequence[Sequence[Any]]:
+def arrivals(connection: Connection, cohort: Cohort, quiet_before: int) -> Sequence[Sequence[Any]]:
     who = _person.id, _person.version, _person.started_at, _person.condition, state_of(cohort)
-    query = select(*who, _person.platform, _person.device, _person.status, _person.finished_at).where(within(cohort))
+    query = select(
+        *who, _person.last_seen_at < quiet_before, _person.platform, _person.device, _person.status, _person.finished_at
+    ).where(within(cohort))
     return connection.execute(query.order_by(_person.started_at, _person.id)).all()
 
 
@@ -70,9 +72,9 @@ def earned(connection: Connection, cohort: Cohort) -> tuple[int, int]:
     return finishers, int(bonuses or 0)
 
 
-def digest(connection: Connection, cohort: Cohort) -> str | None:
+def digest(connection: Connection, cohort: Cohort) -> str:
     chosen = digests.c.study == cohort.study, digests.c.mode == cohort.mode
-    return connection.scalar(select(digests.c.content).where(*chosen))
+    return connection.scalar(select(digests.c.content).where(*chosen)) or ""
 
 
 def save_digest(connection: Connection, cohort: Cohort, at: int, content: str) -> None:

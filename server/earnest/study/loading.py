@@ -11,9 +11,10 @@ from earnest.study.design import NO_CONDITION
 from earnest.study.files import LIBRARY, StudyFiles
 from earnest.study.model import Step, Study, measure_columns, rules_in_force
 from earnest.study.settings import Design, Dimensions, StepSettings, StudySettings
-from earnest.task import task_folder, task_names, task_type
+from earnest.task import missing_files, task_folder, task_names, task_type
 
 TABLE_NAMES = {"participants", "responses", "interactions", "events", "codebook"}
+SAME_IN_EVERY_CONDITION = {"task", "id", "only", "when"}
 
 
 def load_study(folder: Path, *, keys_only: bool = False, name: str | None = None) -> Study:
@@ -34,13 +35,13 @@ def study_name(folder: Path) -> str:
 
 def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: str | None = None) -> Study:
     data = files.toml("study.toml")
-    settings = None if data is None else files.parse(StudySettings, data)
+    settings = None if data is None else files.salvage(StudySettings, data)[0]
     # Steps and design are read from the raw file, so that a mistake elsewhere hides none of their problems.
     raw = data or {}
     raw_steps = raw["steps"][:200] if isinstance(raw.get("steps"), list) else []
     design = files.parse(Design, {key: raw[key] for key in raw.keys() & Design.model_fields}) or Design()
     conditions = {name: {name, *levels.values()} for name, levels in design.levels_by_condition().items()}
-    words = _read_words(files)
+    words = _read_words(raw_steps, files)
     steps = _read_steps(raw_steps, conditions, words, files)
     consent, debrief = files.text("consent.md") or "", files.text("debrief.md") or ""
     if not consent.strip():
@@ -55,7 +56,7 @@ def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: st
         html = wording.to_html
         version = version or files.version(name)
         study = Study(name, version, settings, steps, html(consent), html(debrief), pages, files.used, files.public)
-        _check_whole(study, len(raw_steps), files)
+        _check_whole(study, files)
     problems = files.problems + ([] if keys_only else files.gaps)
     if study is None or problems:
         count = f"{len(problems)} problems" if len(problems) > 1 else "a problem"
@@ -70,41 +71,36 @@ def _read_dimensions(named: Dimensions | None, files: StudyFiles) -> None:
             files.report(f"There is no file {file} in the study folder. Copy it in.", "dimensions", key)
 
 
-def _read_words(files: StudyFiles) -> wording.Words:
+def _read_words(raw_steps: list[Any], files: StudyFiles) -> wording.Words:
     own = files.toml(wording.FILE) or {}
-    defaults = {"pages": wording.default_words(LIBRARY)}
-    defaults |= {name: wording.default_words(task_folder(name)) for name in task_names()}
-    return wording.overlay(defaults, own, files)
+    named = [*own, *(raw.get("task") for raw in raw_steps if isinstance(raw, dict))]
+    # Only those named are read, so that a fault in one installed task stops no study that does without it.
+    defaults = {name: wording.default_words(task_folder(name)) if name in named else {} for name in task_names()}
+    return wording.overlay({"pages": wording.default_words(LIBRARY), **defaults}, own, files)
 
 
 def _read_steps(
     raw_steps: list[Any], conditions: dict[str, set[str]], words: wording.Words, files: StudyFiles
 ) -> dict[str, list[Step]]:
     steps: dict[str, list[Step]] = {condition: [] for condition in conditions}
+    labels = set().union(*conditions.values()) - {NO_CONDITION}
     for number, raw in enumerate(raw_steps):
         files.location = ("steps", number)
-        if not isinstance(raw, dict):
+        if not isinstance(raw, dict) or (usual := _read_step(raw, None, labels, words, files)) is None:
+            files.unread += 1
             continue
-        common = files.parse(StepSettings, {key: raw[key] for key in raw.keys() & StepSettings.model_fields})
-        if common is None:
-            continue
-        if common.task not in task_names():
-            files.report(f"There is no task '{common.task}'. {suggestion(common.task, task_names())}", "task")
-            continue
-        labels = set().union(*conditions.values()) - {NO_CONDITION}
-        for key, named in (("only", common.only or []), ("when", list(common.when))):
-            for unknown in (label for label in named if label not in labels):
-                files.report(f"There is no condition '{unknown}'. {suggestion(unknown, labels)}", key)
-        settings = {key: value for key, value in raw.items() if key not in StepSettings.model_fields}
-        if (usual := _read_step(common, settings, None, words, files)) is None:
-            continue
+        common = usual.settings
         variants: dict[tuple[str, ...], Step | None] = {(): usual}
         for condition, own_labels in conditions.items():
             changes = tuple(label for label in common.when if label in own_labels)
             if changes not in variants:
                 files.location = ("steps", number, "when", changes[-1])
                 changed = {key: value for label in changes for key, value in common.when[label].items()}
-                variants[changes] = _read_step(common, settings | changed, usual.name, words, files)
+                for key in sorted(changed.keys() & SAME_IN_EVERY_CONDITION):
+                    files.report("This cannot differ by condition. Write a step for each, with 'only'.", key)
+                variant = {**raw, **changed, "task": common.task, "only": None, "when": {}}
+                variants[changes] = _read_step(variant, usual.name, labels, words, files)
+                files.unread += variants[changes] is None
             if (step := variants[changes]) and (common.only is None or own_labels & set(common.only)):
                 steps[condition].append(step)
     files.location = ()
@@ -112,27 +108,42 @@ def _read_steps(
 
 
 def _read_step(
-    common: StepSettings, settings: dict[str, Any], name: str | None, words: wording.Words, files: StudyFiles
+    raw: dict[str, Any], name: str | None, labels: set[str], words: wording.Words, files: StudyFiles
 ) -> Step | None:
-    task = files.parse(task_type(common.task), settings, other_keys=StepSettings.model_fields)
+    """A step with a faulty setting is still checked as far as it can be, and then left out."""
+    shared = StepSettings.model_fields
+    common, common_is_whole = files.salvage(StepSettings, {key: raw[key] for key in raw.keys() & shared})
+    if common is None:
+        return None
+    if common.task not in task_names():
+        files.report(f"There is no task '{common.task}'. {suggestion(common.task, task_names())}", "task")
+        return None
+    for key, named in (("only", common.only or []), ("when", list(common.when))):
+        for unknown in (label for label in named if label not in labels):
+            files.report(f"There is no condition '{unknown}'. {suggestion(unknown, labels)}", key)
+    task, is_whole = files.salvage(task_type(common.task), {key: raw[key] for key in raw if key not in shared}, shared)
     if task is None:
         return None
     name = name or common.id or task.default_name() or common.task
     if name in TABLE_NAMES:
         files.report(f"'{name}' is the name of an export file. Give the step another id.")
-    if common.bonus and not task.has_points():
+    if is_whole and common.bonus and not task.has_points():
         files.report(f"A {common.task} step has no points to pay for. {task.without_points}", "bonus")
+    for path in missing_files(common.task, task):
+        files.report(f"The task's package lacks {path}. Add it, and install the package again.", "task", gap=True)
     task.prepare(name, files)
+    if not (is_whole and common_is_whole):
+        return None
     return Step(name, common.task, task, common, wording.rendered(words[common.task]))
 
 
-def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
-    all_read = not files.problems
+def _check_whole(study: Study, files: StudyFiles) -> None:
+    all_read = not files.unread
     fixed = [*catalogue.PARTICIPANT, *catalogue.RUN, *catalogue.RECORD, *catalogue.DECISIONS, *catalogue.PAYMENT]
     fixed += [*catalogue.QUESTIONNAIRE_INDICES, *catalogue.BEHAVIOUR, *study.settings.factors]
+    for condition in [name for name, steps in study.steps_by_condition.items() if not (steps or files.problems)]:
+        files.report(f"The condition '{condition}' has no steps. Check each step's 'only'.", "conditions")
     for condition, steps in study.steps_by_condition.items():
-        if all_read and n_steps and not steps:
-            files.report(f"The condition '{condition}' has no steps. Check each step's 'only'.", "conditions")
         _report_repeats((step.name for step in steps), "Two steps are named '{}'. Give one an id.", files, "steps")
         named_once = {step.name: step for step in steps}.values()
         columns = [*fixed, *(name for step in named_once for name in step.measure_columns())]
@@ -154,7 +165,7 @@ def _check_whole(study: Study, n_steps: int, files: StudyFiles) -> None:
             problem = f"'{rule.measure}' is wrong too often to exclude anyone. Use \"review\"."
             files.report(problem, "rules", number, "action")
     ruled = {rule.measure for rule in rules_in_force([study])}
-    for unknown in (name for name in study.settings.alerts.flags if all_read and name not in ruled):
+    for unknown in [name for name in study.settings.alerts.flags if not files.problems and name not in ruled]:
         files.report(f"No rule flags '{unknown}'. {suggestion(unknown, ruled)}", "alerts", "flags", unknown)
 
 

@@ -210,7 +210,9 @@ class StepSettings(Section):
     only: list[str] | None = Field(None, min_length=1, description="The conditions, or levels, that get this step.")
     when: dict[str, dict[str, Any]] = Field({}, description="`when.<condition or level>`: settings that differ there.")
     break_before: bool = Field(False, description="Offer a break before the step.")
-    quiz_tries: int = Field(5, ge=2, description="After failing the quiz this often, a person is thanked and leaves.")
+    quiz_tries: int = Field(
+        5, ge=2, le=1000, description="After failing the quiz this often, a person is thanked and leaves."
+    )
     bonus: Bonus | None = Field(None, description="Pay for the step's points.")
 
 

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from earnest.store import watching
 from earnest.store.database import Connection
 from earnest.store.overview import Cohort, State
+from earnest.store.schema import now_ms
 from earnest.study import catalogue
 from earnest.study.model import Step, Study, measure_columns, rules_in_force
 from earnest.study.rule_labels import rule_label
 from earnest.study.rules import Rule
+
+QUIET_MINUTES = 5
 
 
 class Watched(NamedTuple):
@@ -26,12 +29,14 @@ class Person(NamedTuple):
     measures: Collection[str]
     """What their steps measure, and so which rules apply."""
     had_error: bool = False
+    id: int = 0
+    version: str = ""
+    quiet: bool = False
+    """Not heard from for `QUIET_MINUTES`."""
     platform: str = ""
     device: str = ""
     status: str = ""
     finished_at: int | None = None
-    id: int = 0
-    version: str = ""
 
 
 def watched_rules(versions: Sequence[Study]) -> dict[str, Watched]:
@@ -49,12 +54,13 @@ def read_people(connection: Connection, cohort: Cohort, versions: Sequence[Study
         for study in versions
         for condition, steps in study.steps_by_condition.items()
     }
+    quiet_before = now_ms() - QUIET_MINUTES * 60_000
     flags, erring = watching.flags_by_person(connection, cohort), watching.with_errors(connection, cohort)
     return [
         Person(
-            at, condition, state, flags.get(who, ()), measures[version, condition], who in erring, *rest, who, version
+            at, condition, state, flags.get(who, ()), measures[version, condition], who in erring, who, version, *rest
         )
-        for who, version, at, condition, state, *rest in watching.arrivals(connection, cohort)
+        for who, version, at, condition, state, *rest in watching.arrivals(connection, cohort, quiet_before)
     ]
 
 

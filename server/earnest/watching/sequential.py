@@ -8,6 +8,8 @@ While nothing is wrong the evidence is a supermartingale that starts at 1. By Vi
 from collections.abc import Sequence
 from typing import NamedTuple
 
+AT_THE_START = 0.15
+"""The prior chance that trouble is there from the first person."""
 OVERWHELMING = 1e12
 Z_95 = 1.959964
 
@@ -34,11 +36,11 @@ def often_first(wins: Sequence[bool]) -> Evidence:
 
 
 def _evidence(hits: Sequence[bool], if_hit: float, if_not: float, early: int) -> Evidence:
-    """The prior on where trouble begins keeps (1 + n / early) ** -0.5 of its weight for after the n-th observation."""
+    """The rest of the prior keeps (1 + n / early) ** -0.5 of its weight for after the n-th observation."""
     begun, unbegun, cusum, start = 0.0, 1.0, 1.0, 0
     best = Evidence(1.0, slice(0, 0))
     for seen, hit in enumerate(hits, 1):
-        ratio, later = if_hit if hit else if_not, (1 + seen / early) ** -0.5
+        ratio, later = if_hit if hit else if_not, (1 - AT_THE_START) * (1 + seen / early) ** -0.5
         begun, unbegun, cusum = (begun + unbegun - later) * ratio, later, cusum * ratio
         if cusum <= 1:
             cusum, start = 1.0, seen

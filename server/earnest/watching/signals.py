@@ -31,7 +31,7 @@ def findings(
 ) -> Iterator[Finding]:
     """A signal in `since` looks only at people who arrived after that time."""
     excluding = {key for key, watched in rules.items() if watched.rule.action == "exclude"}
-    staying = [person for person in people if person.state in JUDGED or person.state in UNDECIDED]
+    staying = list(filter(_is_staying, people))
 
     def recent(signal: str, among: Sequence[Person]) -> Sequence[Person]:
         return [person for person in among if person.started_at > since[signal]] if signal in since else among
@@ -39,11 +39,12 @@ def findings(
     def excluded(person: Person) -> bool:
         return not excluding.isdisjoint(person.flags) if person.state in UNDECIDED else person.state == "excluded"
 
-    among = recent("exclusion", staying)
+    among = unreported = recent("exclusion", staying)
     if run := _run(among, list(map(excluded, among)), limits.exclusion, ALPHA["exclusion"]):
         reasons = Counter(key for person in run.people for key in person.flags if key in excluding).most_common(1)
         why = "".join(f" The commonest reason: {rules[key].label} ({count:,})." for key, count in reasons)
         yield Finding("exclusion", "Too many people are being excluded", run.told("failed screening") + why)
+        unreported = []  # careless people raise many flags at once, and one alert says it
 
     among = recent("dropout", people)
     if run := _run(among, [person.state == "dropped" for person in among], limits.dropout, ALPHA["dropout"]):
@@ -55,14 +56,20 @@ def findings(
 
     raised = {key for person in staying for key in person.flags}
     for key, (rule, label) in rules.items():
-        limit = limits.flags.get(rule.measure, limits.flag)
-        if key in raised and (key not in excluding or rule.measure in limits.flags):  # exclusion has its own alert
-            among = [person for person in recent(key, staying) if rule.measure in person.measures]
+        limit, own_limit = limits.flags.get(rule.measure, limits.flag), rule.measure in limits.flags
+        if key in raised and (own_limit or key not in excluding):
+            pool = staying if own_limit else unreported
+            among = [person for person in recent(key, pool) if rule.measure in person.measures]
             if run := _run(among, [key in person.flags for person in among], limit, ALPHA["flags"] / len(rules)):
                 yield Finding(key, f"A flag is too common: {label}", run.told("had this flag"))
 
     if limits.conditions:
         yield from _unequal_conditions(recent("conditions", people), excluded)
+
+
+def _is_staying(person: Person) -> bool:
+    """Someone who has gone quiet is probably a dropout, and would water down a rate until `idle_minutes` had passed."""
+    return not person.quiet if person.state == "active" else person.state not in ("dropped", "left")
 
 
 class _Run(NamedTuple):
@@ -90,7 +97,7 @@ def _unequal_conditions(people: Sequence[Person], excluded: Callable[[Person], b
         pairs = [
             (excluded(own), excluded(other) or other.state in UNDECIDED)
             for own, other in _pairs(people, condition)
-            if own.state not in ("dropped", "left") and other.state not in ("dropped", "left")
+            if _is_staying(own) and _is_staying(other)
         ]
         if often_first([own for own, other in pairs if own != other]).strength >= len(conditions) / ALPHA["conditions"]:
             counts = []
@@ -99,7 +106,7 @@ def _unequal_conditions(people: Sequence[Person], excluded: Callable[[Person], b
                     excluded(person)
                     for person in people
                     if (person.condition == condition) == inside
-                    and (person.state in JUDGED or (person.state in UNDECIDED and excluded(person)))
+                    and (person.state in JUDGED or (_is_staying(person) and excluded(person)))
                 ]
                 counts.append(f"{sum(known):,} of {len(known):,}")
             detail = f"In “{condition}”, {counts[0]} failed screening, against {counts[1]} elsewhere."

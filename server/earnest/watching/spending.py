@@ -11,21 +11,18 @@ from earnest.store.overview import Cohort
 from earnest.study.model import Study
 from earnest.watching.digest import Money
 
-LINES = {"Spent": GONE_OUT, "Due": ("due", "waiting", "unscored"), "Held for you to decide": ("held",)}
+LINES = {"Spent": GONE_OUT, "Due": ("due", "waiting", "unscored"), "Held": ("held",)}
 
 
-def money(database: Database, cohort: Cohort, study: Study) -> Money:
+def money(database: Database, read: statement.Statement) -> Money:
     """An amount that the study does not state is left out."""
-    if cohort.mode != "live":
-        return _if_real(database, cohort, study)
-    read = statement.read(database, study.name)
+    study, listing = read.study, read.listing
     groups = {label: read.having(*statuses) for label, statuses in LINES.items()}
     lines = [(label, statement.total_text(found) if found else study.money(0)) for label, found in groups.items()]
     owed = [each for found in groups.values() for each in found]
-    if (listing := read.listing) and (charged := [each for each in owed if each.person.platform == "prolific"]):
-        fee = round(statement.amount_of(charged) * listing.fee_rate)
-        owed.append(charged[0]._replace(amount=fee, currency=listing.currency))
-        lines.append(("Prolific's fees on these", money_text(fee, listing.currency)))
+    if fees := read.fees(owed):
+        owed += fees
+        lines.append(("Prolific's fees on these", statement.total_text(fees)))
     if listing and listing.budget is not None:
         lines.append(("Budget", money_text(listing.budget, listing.currency)))
     with database.read() as connection:
@@ -33,7 +30,7 @@ def money(database: Database, cohort: Cohort, study: Study) -> Money:
     return Money(statement.total_text(owed) if owed else study.money(0), lines, underpayment)
 
 
-def _if_real(database: Database, cohort: Cohort, study: Study) -> Money:
+def if_real(database: Database, cohort: Cohort, study: Study) -> Money:
     with database.read() as connection:
         finishers, bonuses = watching.earned(connection, cohort)
     base = finishers * minor_units(study.settings.pay.base or Decimal())

@@ -55,7 +55,8 @@ def by_frequency(rates: Mapping[str, Rate]) -> tuple[list[str], list[str]]:
 
 
 def round_above(total: int) -> int:
-    return next(top for power in count() for digit in (2, 4, 6, 10, 16) if (top := digit * 10**power) >= total)
+    tops: Iterable[int] = (digit * 10**power for power in count() for digit in (2, 4, 6, 10, 16))
+    return next(top for top in tops if top >= total)
 
 
 def running_total(totals: Sequence[int], most: int) -> str:
