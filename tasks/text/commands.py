@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from earnest.cli.options import PATH, TABLE_FILE, counted, progress, say, table_output_option
 from earnest.cli.results import refuse_overwriting, write_beside
@@ -50,6 +51,8 @@ def train(
         from .embeddings import Embedder
 
         embedder = Embedder(embeddings)
+    # On a busy machine, BLAS's threads wait for each other many times longer than they work.
+    click.get_current_context().with_resource(threadpool_limits(1))
     training, rounds = Training(documents, labels, embedder), validation.stratified(labels, repeats, seed)
     training.fit().write(output)
     say(f"Wrote {output}.")
