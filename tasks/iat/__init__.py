@@ -100,9 +100,9 @@ class Iat(Task[Schedule, Sorting]):
             self._model_file = freeze(self.model, "iat-faking", study_files)
 
     def verify(self) -> None:
-        from .faking import load_for_study
-
         if self.model:
+            from .faking import load_for_study
+
             load_for_study(self.model, self._model_file)
 
     def minutes(self) -> float:

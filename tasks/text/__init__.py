@@ -76,9 +76,9 @@ class FreeText(Task[None, Writing]):
             study_files.report("Only a trained model uses embeddings. Name one in 'model'.", "embeddings")
 
     def verify(self) -> None:
-        from .model import load_judge
-
         if self.model:
+            from .model import load_judge
+
             load_judge(self.model, self._model_file, self.embeddings)
 
     def minutes(self) -> float:

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from earnest.cli.options import PATH, database_option
+from earnest.cli.verifying import verify
 from earnest.errors import UserError
 from earnest.money import minor_units
 from earnest.recruiting.fair_pay import underpayment
@@ -22,12 +23,7 @@ from earnest.study.model import rules_in_force
 def check(folder: Path, database: str) -> None:
     """Report every problem in the folder STUDY at once, or else its duration, its rules, and advice."""
     study = load_study(folder)
-    for step in study.steps():
-        step.task.verify()
-    if study.settings.dimensions:
-        from earnest.analysis.factors.exported import study_dimensions
-
-        study_dimensions(study)
+    verify(study)
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(
         f"{study.name} is ready to serve. It takes about {math.ceil(study.minutes())} minutes.\n", style="bold"

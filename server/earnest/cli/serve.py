@@ -6,6 +6,7 @@ import click
 from earnest.background.companion import Companion
 from earnest.cli import links, serving
 from earnest.cli.options import PATH, database_option, port_option
+from earnest.cli.verifying import verify_new
 from earnest.errors import UserError
 from earnest.recruiting.prolific_api import has_token
 from earnest.store import site as facts
@@ -46,6 +47,7 @@ def serve(
     loaded = [load_study(folder) for folder in folders]
     if name := next((name for name, count in Counter(study.name for study in loaded).items() if count > 1), None):
         raise UserError(f"Two of these folders are named '{name}', and a study's name is its folder's. Rename one.")
+    verify_new(loaded, folders, database)
     site = serving.open_site(loaded, database, host, port, public_url, quiet)
     facts.put(site.database, "public_url", site.public_url)
     if has_token():

@@ -1,0 +1,46 @@
+"""Trying what only scoring and exporting load: a study's trained models, and its weights."""
+
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from earnest.errors import UserError
+from earnest.store import studies
+from earnest.store.opening import open_database
+from earnest.study.loading import load_study
+from earnest.study.model import Study
+
+
+def verify(study: Study) -> None:
+    for step in study.steps():
+        step.task.verify()
+    if study.settings.dimensions:
+        from earnest.analysis.factors.exported import study_dimensions
+
+        study_dimensions(study)
+
+
+def verify_new(loaded: Sequence[Study], folders: Sequence[Path], location: str) -> None:
+    """In a process of its own, or the collecting workers would inherit the numeric libraries.
+
+    A version that has been served is not tried again: a model hub that is down must not stop a restart.
+    """
+    new = list(folders)
+    with suppress(UserError):  # There may be no database yet.
+        database = open_database(location)
+        with database.read() as connection:
+            new = [
+                at for study, at in zip(loaded, folders, strict=True) if not studies.exists(connection, study.version)
+            ]
+        database.close()
+    with ProcessPoolExecutor(1) as apart:
+        list(apart.map(_verify_folder, new))
+
+
+def _verify_folder(folder: Path) -> None:
+    study = load_study(folder)
+    try:
+        verify(study)
+    except UserError as error:
+        raise UserError(f"{folder} is not served. {error}") from None
