@@ -1,10 +1,11 @@
-"""`python -m bench.paying [PEOPLE]`: how long `earnest pay` takes against the fake Prolific, on each database."""
+"""`python -m bench.paying [PEOPLE]`: how long `earnest pay` and its page take against the fake Prolific."""
 
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from bench.postgres import postgres_server
@@ -17,6 +18,8 @@ from earnest.store.opening import open_database
 from earnest.study.files import LIBRARY
 from earnest.study.loading import load_study
 from earnest.study.model import Study
+from earnest.web.app import create_app
+from earnest.web.dashboard.signing_in import sign_in_link
 
 STAGES = {"first sync and list": (), "list again": (), "--send": ("--send",)}
 
@@ -44,6 +47,18 @@ def add_finishers(database: Database, study: Study, platform_ids: list[str]) -> 
             connection.execute(table.insert(), rows)
 
 
+def time_page(database: Database, study: Study) -> None:
+    """No watcher runs here, so a first view after a payment has to read everyone."""
+    client, times = create_app(database).test_client(), []
+    client.get(sign_in_link("", database))
+    for _ in range(12):
+        started = time.perf_counter()
+        if client.get(f"/admin/studies/{study.name}/payments").status_code != 200:
+            sys.exit("The Payments page failed.")
+        times.append(1000 * (time.perf_counter() - started))
+    print(f"    Payments page: {times[0]:.0f} ms at first, then a median of {median(times[1:]):.0f} ms")
+
+
 def measure(location: str, size: int) -> None:
     database, study = open_database(location, create=True), load_study(LIBRARY / "templates" / "starter")
     studies.publish(database, study)
@@ -61,6 +76,7 @@ def measure(location: str, size: int) -> None:
             started, command = time.perf_counter(), [sys.executable, "-m", "earnest", "pay", study.name, *options]
             subprocess.run([*command, "--database", location], check=True, stdout=subprocess.DEVNULL)
             print(f"  {stage}: {time.perf_counter() - started:.1f} s, {fake.calls.total()} calls")
+            time_page(database, study)
         if any(each.bonuses != [1 + n % 25] * (n % 5 > 0) for n, each in enumerate(submissions)):
             sys.exit("The fake's books do not show everyone paid once.")
     database.close()

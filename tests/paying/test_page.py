@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from earnest.background.watcher import Watcher
+from earnest.recruiting import payment_summary, statement
 from earnest.web.dashboard.signing_in import sign_in_link
 
 PAGE = "/admin/studies/study/payments"
@@ -76,6 +78,24 @@ def test_the_dashboard_warns_of_low_pay_and_outlives_prolific(sqlite_market, own
     for _ in range(5):
         sqlite_market.finisher(seconds=1800)
     assert "£3.00 an hour" in owner.post("/sync")
+    Watcher(sqlite_market.lab.database).look("study", "live")
     assert "£3.00 an hour" in owner.client.get("/admin/studies/study").text
     sqlite_market.fake.down = True
     assert "Prolific is in trouble" in owner.post("/review")
+
+
+def test_a_large_studys_page_reads_nobody_and_is_never_behind_the_ledger(market, monkeypatch):
+    monkeypatch.setattr(payment_summary, "FEWEST_STORED", 1)
+    owner, person = Owner(market.lab), market.finisher(careless=True)
+    market.lab.scorer.work()
+    Watcher(market.lab.database).look("study", "live")
+    with monkeypatch.context() as nobody:
+        nobody.delattr(statement, "read")
+        assert "Held bonuses" in owner.client.get(PAGE).text
+    market.pay("--release", person.pseudonym, "--why", "One slip")
+    page = owner.client.get(PAGE).text
+    assert ("Held bonuses" in page, "Review and send" in page) == (False, True)
+    newcomer = market.finisher()
+    assert newcomer.pseudonym not in owner.client.get(PAGE).text
+    monkeypatch.setattr(payment_summary, "STALE_MS", 0)
+    assert newcomer.pseudonym in owner.client.get(PAGE).text

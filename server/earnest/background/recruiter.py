@@ -6,7 +6,7 @@ import time
 
 from earnest.background.companion import accompany
 from earnest.errors import UserError
-from earnest.recruiting import prolific_budget, prolific_sync
+from earnest.recruiting import payment_summary, prolific_budget, prolific_sync
 from earnest.recruiting.prolific_api import ProlificApi
 from earnest.store import studies
 from earnest.store.database import Database
@@ -26,6 +26,7 @@ def attend(database: Database, name: str) -> None:
             read = prolific_sync.sync(database, api, listing)
             if is_open:
                 prolific_budget.top_up(database, api, read)
+            payment_summary.keep(database, read)
 
 
 def keep_attending(database: Database, names: list[str], rest: float = REST_SECONDS) -> None:

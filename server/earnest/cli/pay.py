@@ -10,6 +10,7 @@ from earnest.recruiting import (
     after_restore,
     payment_decisions,
     payment_files,
+    payment_summary,
     prolific_paying,
     prolific_sync,
     statement,
@@ -86,6 +87,7 @@ def pay(
     if files or mark_paid or cancel_file or any(decisions.values()):
         read = statement.read(store, served.name)
     pay_report.show(store, read, in_full)
+    payment_summary.keep(store, read)
 
 
 def _send(store: Database, read: Statement) -> Statement:

@@ -15,6 +15,7 @@ from earnest.store import ledger, prolific, studies
 from earnest.store.database import Connection, Database
 from earnest.store.ledger import Account
 from earnest.store.prolific import Listing, Submission
+from earnest.store.schema import now_ms
 from earnest.study.model import Study
 
 ENTRIES = {"base": "base pay", "bonus": "bonus", "part": "part payment"}
@@ -39,6 +40,7 @@ class Total(NamedTuple):
 
 @dataclass(frozen=True)
 class Statement:
+    at: int
     study: Study
     versions: dict[str, Study]
     listing: Listing | None
@@ -77,14 +79,18 @@ class Statement:
             if each.status == AWAITING and each.platform_id not in finishers
         }
 
+    def fees(self, payments: Sequence[Payment]) -> list[Payment]:
+        """As one more payment to add up, or none. Only Prolific's are known."""
+        charged = [each for each in payments if each.person.platform == "prolific"]
+        if not (self.listing and charged):
+            return []
+        fee = round(amount_of(charged) * self.listing.fee_rate)
+        return [charged[0]._replace(amount=fee, currency=self.listing.currency)]
+
     def cost(self, payments: Sequence[Payment]) -> list[Total]:
-        """Line by line. Only Prolific's fees are known."""
         approvals = [each for each in payments if each.entry == "base"]
         lines = [_total("Base pay", approvals), _total("Bonuses", [each for each in payments if each.entry != "base"])]
-        fees = []
-        if self.listing and (charged := [each for each in payments if each.person.platform == "prolific"]):
-            fee = round(amount_of(charged) * self.listing.fee_rate)
-            fees = [charged[0]._replace(amount=fee, currency=self.listing.currency)]
+        if fees := self.fees(payments):
             lines.append(Total("Prolific's fees", "", total_text(fees)))
         return [*lines, Total("Total due", "", total_text([*payments, *fees]) or ("" if payments else "nothing"))]
 
@@ -98,12 +104,13 @@ def _total(label: str, payments: Sequence[Payment]) -> Total:
 
 
 def read(database: Database, name: str) -> Statement:
+    at = now_ms()
     with database.read() as connection:
         accounts, listing = ledger.accounts(connection, name), prolific.listing(connection, name)
         versions = studies.in_use(connection, name, "live")
         listed = [each for own in prolific.submissions_by_person(connection, name).values() for each in own]
         payments = payments_of(connection, accounts, listing)
-    return Statement(versions[-1], {each.version: each for each in versions}, listing, accounts, listed, payments)
+    return Statement(at, versions[-1], {each.version: each for each in versions}, listing, accounts, listed, payments)
 
 
 def payments_of(connection: Connection, accounts: Sequence[Account], listing: Listing | None) -> list[Payment]:

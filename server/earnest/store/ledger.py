@@ -80,6 +80,14 @@ def append_all(connection: Connection, steps: Sequence[Step]) -> None:
         raise UserError("Some of these payments changed just now, so nothing was recorded. Look again.")
 
 
+def count_acts(connection: Connection, study: str) -> int:
+    """Steps and part payments. Rows are only ever added, so this moves whenever anyone acts on a payment."""
+    counted = select(func.count()).where(participants.c.study == study)
+    steps = counted.select_from(ledger_steps.join(participants))
+    parts = counted.select_from(ledger.join(participants)).where(ledger.c.entry == "part")
+    return connection.execute(steps).scalar_one() + connection.execute(parts).scalar_one()
+
+
 def accounts(connection: Connection, study: str, mode: str = "live") -> list[Account]:
     within = (participants.c.study == study) & (participants.c.mode == mode)
     return _accounts(connection, people.of_study(connection, study, mode), within, None)

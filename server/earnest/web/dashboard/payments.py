@@ -4,12 +4,10 @@ from flask import Response, abort, flash, redirect, render_template, request, ur
 from flask.typing import ResponseReturnValue
 
 from earnest.errors import UserError
-from earnest.money import money_text
 from earnest.recruiting import (
-    fair_pay,
     payment_decisions,
     payment_files,
-    prolific_budget,
+    payment_summary,
     prolific_paying,
     prolific_review,
     prolific_sync,
@@ -24,12 +22,10 @@ from earnest.store.schema import now_ms
 from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
 from earnest.web.services import services
 
-MOST_LISTED = 50
 MOST_CONFIRMED = 10_000
 """The confirmation's form names each payment, and a form has a size limit."""
 
 blueprint = study_blueprint("payments")
-blueprint.context_processor(lambda: {"statement": statement, "money": money_text, "now": now_ms()})
 
 
 @blueprint.errorhandler(UserError)
@@ -43,25 +39,14 @@ def refused(error: UserError) -> ResponseReturnValue:
 @blueprint.get("")
 @needs("pay")
 def page(name: str) -> str:
-    database, read = services().database, _stored(name)
-    with database.read() as connection:
-        underpayment = fair_pay.underpayment(connection, read.study)
-    return render_template(
-        "dashboard/payments.html",
-        read=read,
-        underpayment=underpayment,
-        progress=prolific_budget.progress(read),
-        files=payment_files.outstanding(read),
-        cases=prolific_review.cases(database, read),
-        most=MOST_LISTED,
-    )
+    shown = payment_summary.current(services().database, name)
+    return render_template("dashboard/payments.html", study=this_study(), shown=shown, now=now_ms())
 
 
 @blueprint.post("/sync")
 @needs("pay")
 def sync(name: str) -> ResponseReturnValue:
-    _synced()
-    return _back()
+    return _back_in_step()
 
 
 @blueprint.post("/review")
@@ -71,7 +56,8 @@ def review(name: str) -> str:
     due = read.to_send()[:MOST_CONFIRMED]
     if not due:
         raise UserError("There is nothing to send.")
-    return render_template("dashboard/payments_confirm.html", read=read, due=due, keys=" ".join(map(_key, due)))
+    keys = " ".join(map(_key, due))
+    return render_template("dashboard/payments_confirm.html", study=read.study, lines=read.cost(due), keys=keys)
 
 
 @blueprint.post("/send")
@@ -82,8 +68,7 @@ def send(name: str) -> ResponseReturnValue:
     if not due:
         raise UserError("None of those payments is due any more, so nothing was sent this time.")
     flash(prolific_paying.send(services().database, listing, due, who()).sentence)
-    _synced()
-    return _back()
+    return _back_in_step()
 
 
 @blueprint.post("/decide")
@@ -134,8 +119,7 @@ def request_returns(name: str) -> ResponseReturnValue:
     with services().database.write() as connection:
         audit.record(connection, who(), "asked for returns", study=name, detail=f"{asked:,} sent")
     flash(f"Return requests sent: {asked:,}.")
-    _synced()
-    return _back()
+    return _back_in_step()
 
 
 @blueprint.post("/reject")
@@ -164,6 +148,11 @@ def _synced() -> tuple[Statement, Listing]:
     if read.listing is None or not read.can_send_any:
         raise UserError("This needs a study on Prolific, and PROLIFIC_API_TOKEN set where the server runs.")
     return read, read.listing
+
+
+def _back_in_step() -> ResponseReturnValue:
+    payment_summary.keep(services().database, _synced()[0])
+    return _back()
 
 
 def _back() -> ResponseReturnValue:
