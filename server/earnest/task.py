@@ -94,7 +94,7 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
         """Read the files that the settings refer to, and report what is wrong with them."""
 
     def verify(self) -> None:
-        """For `earnest check`: try what only scoring loads, such as a trained model. Raise UserError if it fails."""
+        """For `check` and `serve`: try what only scoring loads, such as a model. Raise UserError if it fails."""
 
     def questionnaire(self) -> Questionnaire | None:
         """The key by which this step's cells of `responses.csv` are scored."""
@@ -177,6 +177,8 @@ class Task(Section, Generic[ScheduleT, AnswerT]):
 
     def play(self, view: Any, person: Person) -> Iterator[Act]:
         """What a simulated person does, given what a browser would get."""
+        if find_spec(".players", self.__module__) is None:
+            raise UserError(f"{self.__module__} has no players.py, so people cannot be simulated in its task. Add one.")
         yield from import_module(".players", self.__module__).play(self, view, person)
 
 
@@ -204,3 +206,11 @@ def task_type(name: str) -> type[AnyTask]:
         raise UserError(f"There is no task '{name}'. {suggestion(name, task_names())}")
     found: type[AnyTask] = entry_points(group="earnest.tasks")[name].load()
     return found
+
+
+def missing_files(name: str, task: AnyTask) -> list[Path]:
+    """Those without which nobody could take the step, or be scored."""
+    needed = ["static/timeline.js", "static/style.css"]
+    if task.measures() and type(task).measure is Task.measure:
+        needed.append("measures.py")
+    return [path for file in needed if not (path := task_folder(name) / file).is_file()]

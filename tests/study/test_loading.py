@@ -8,6 +8,7 @@ from earnest.errors import UserError
 from earnest.study.loading import load_frozen, load_study
 from earnest.study.model import rules_in_force
 from earnest.study.settings import Bonus
+from earnest.task import task_folder
 from support.commands import earnest
 from support.studies import REVERSAL, SURVEY, write_study
 
@@ -42,6 +43,8 @@ def problems(tmp_path, body, files=None):
         ("conditions = ['a']" + REVERSAL + "when.a.trials = 0", "steps[1].when.a.trials: This should be greater"),
         (REVERSAL + "[[rules]]\nmeasure = 'reversal_acuracy'\nbelow = 1", "Did you mean 'reversal_accuracy'?"),
         (REVERSAL + "[[rules]]\nmeasure = 'minutes'", "either 'above' or 'below'"),
+        ("conditions = ['a']" + REVERSAL + "when.a.task = 'dots'", "when.a.task: This cannot differ by condition"),
+        (REVERSAL + "p_best = 0.9\np_best = 0.7", "A key or a [table] can stand only once"),
         ("language = “de”" + REVERSAL, "line 3"),
         ("", "'steps' is missing"),
     ],
@@ -60,6 +63,71 @@ def test_every_problem_is_reported_at_once(tmp_path):
     message = problems(tmp_path, "colour = 1" + SURVEY + SURVEY.replace("unease", "mood") + REVERSAL + "x = 1", files)
     for part in ("colour", "numbered 1, 3", "values has 1 entries", "it has 3", "steps[3].x", "consent.md", "reversl"):
         assert part in message
+
+
+def test_a_faulty_setting_hides_no_other_problem_of_its_step(tmp_path):
+    step = """[[steps]]
+    task = "iat"
+    quiz_tries = 0
+    pause_ms = -1
+    concepts = [{ label = "Cats", pictures = ["pets/cat.jpg"] }, { label = "Dogs", words = ["Pug"] }]
+    [[rules]]
+    measure = "iat_d"
+    above = 2"""
+    message = problems(tmp_path, step)
+    for part in ("3 problems", "quiz_tries", "pause_ms", "no file pets/cat.jpg in the study folder. Copy it in."):
+        assert part in message
+
+
+def test_a_wrong_rule_is_named_beside_other_mistakes_unless_its_measure_may_be_in_an_unread_key(tmp_path):
+    rule = "[[rules]]\nmeasure = 'uneasy'\nabove = 1"
+    body = "[pay]\ncurrency = 'pounds'" + SURVEY.replace('"Never"', '"never"') + rule
+    message = problems(tmp_path, body)
+    for part in ("3 problems", "pay.currency", "'never' is not an option", "There is no measure 'uneasy'"):
+        assert part in message
+    assert "no measure" not in problems(tmp_path / "broken", SURVEY + rule, {"instruments/unease.toml": "items ="})
+
+
+def test_a_condition_can_have_its_own_bonus(tmp_path):
+    body = "conditions = ['low', 'high']" + REVERSAL + "when.high.bonus = { per_point = 0.1, max = 2 }"
+    study = load_study(write_study(tmp_path / "study", body))
+    assert [step.bonus.earned(10) for [step] in study.steps_by_condition.values()] == [25, 100]
+    assert study.most_bonus() == 200
+
+
+@pytest.mark.parametrize(
+    ("wording", "message"),
+    [
+        ("[pages.ending]\nbonus = 'Sie erhalten {Betrag}.'", "{Betrag} would not be filled in here. Use {bonus}"),
+        ("[pages]\nsubmit = 'Fertig'", "Put it under [pages.quiz] or [pages.ending]."),
+    ],
+)
+def test_a_mistake_in_a_translation_is_named(tmp_path, wording, message):
+    assert message in problems(tmp_path, REVERSAL, {"wording.toml": wording})
+
+
+def test_check_warns_that_a_shortened_task_excludes_attentive_people(tmp_path):
+    def warns(settings):
+        body = f"[[steps]]\ntask = 'dots'\n{settings}"
+        return "fewer trials" in earnest("check", write_study(tmp_path / str(len(settings)), body))
+
+    assert warns("trials = 30")
+    assert not warns("")
+    assert not warns("trials = 30\n[[rules]]\nmeasure = 'dots_at_chance'\nabove = 0")
+
+
+def test_an_incomplete_task_package_stops_only_the_studies_that_use_it(tmp_path, monkeypatch):
+    def folder(name):
+        return tmp_path / "package" if name == "reversal" else task_folder(name)
+
+    for module in ("earnest.task", "earnest.study.loading"):
+        monkeypatch.setattr(f"{module}.task_folder", folder)
+    assert load_study(write_study(tmp_path / "other", SURVEY)).questionnaires()
+    (tmp_path / "package").mkdir()
+    (tmp_path / "package" / "wording.toml").touch()
+    message = problems(tmp_path, REVERSAL)
+    for file in ("static/timeline.js", "static/style.css", "measures.py"):
+        assert f"lacks {tmp_path / 'package' / file}" in message
 
 
 def test_keys_alone_can_be_scored_but_not_served(tmp_path):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from earnest.money import minor_units
-from earnest.study.model import Study
+from earnest.study.model import Study, rules_in_force
+from earnest.task import AnyTask
 
 # Prolific's hourly minimum and its recommendation, in minor units.
 HOURLY_PAY = {"GBP": (600, 900), "USD": (800, 1200)}
@@ -19,6 +20,7 @@ MISTAKEN_FOR_CARELESS = {
 def advice(study: Study) -> Iterator[str]:
     yield from _on_checks(study)
     yield from _on_pay(study)
+    yield from _on_shortened_tasks(study)
     if "example.org" in (study.settings.contact or ""):
         yield "The contact is still the example address. Put yours in study.toml, and your own text in consent.md."
     for rule in study.settings.rules:
@@ -43,6 +45,21 @@ def _on_checks(study: Study) -> Iterator[str]:
             yield f"{check.column} accepts neither end of its scale. That suits an instructed item only."
         if len(check.options) % 2:
             yield f"{check.column} sits in a scale with a midpoint: it can exclude data, but not count for a rejection."
+
+
+def _on_shortened_tasks(study: Study) -> Iterator[str]:
+    excluding = {rule.measure for rule in rules_in_force([study]) if rule.action == "exclude"}
+    for step in {step.name: step for step in study.steps() if _is_shortened(step.task)}.values():
+        if (measure := f"{step.name}_at_chance") in excluding:
+            yield (
+                f"{step.name} has fewer trials than usual, so {measure} will exclude more attentive people and hold "
+                f'their bonus. Consider a rule with measure = "{measure}", above = 0 and action = "review".'
+            )
+
+
+def _is_shortened(task: AnyTask) -> bool:
+    usual = type(task).model_fields.get("trials")
+    return usual is not None and isinstance(usual.default, int) and vars(task)["trials"] < usual.default
 
 
 def _on_pay(study: Study) -> Iterator[str]:

@@ -58,5 +58,6 @@ def read_checks(step: str, checks: list[Check], items: Items, place: Place) -> t
         place.report("A check takes the options that the items share, and this key has none. Move it to another step.")
         return ()
     if len(items.blocks) < 2:
-        place.report("A check is never first or last, so it needs two items around it.", gap=True)
+        together = "An item, its follow-ups and all that is numbered between them count as one."
+        place.report(f"A check is never first or last, so it needs two items around it. {together}", gap=True)
     return tuple(check.block(f"{step}_check{at + 1}", items, place / at) for at, check in enumerate(checks))

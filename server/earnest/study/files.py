@@ -6,18 +6,19 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
 from earnest.errors import UserError, suggestion
-from earnest.study.section import Location, Section, mistakes, place
+from earnest.study.section import Location, SectionT, mistakes, place, without_faults
 from earnest.tables.text import decode
 
 LIBRARY = Path(str(files("earnest.library")))
-MAX_STUDY_BYTES = 200 * 2**20
-
-SectionT = TypeVar("SectionT", bound=Section)
+MAX_STUDY_BYTES, MAX_TEXT_BYTES = 200 * 2**20, 2**20
+QUOTES = 'Text goes in straight quotes, as in title = "My study".'
+ONLY_ONCE = "A key or a [table] can stand only once. Start each step with [[steps]] and each rule with [[rules]]."
+LONGEST_PATH = 255
 
 
 class StudyFiles:
@@ -31,6 +32,8 @@ class StudyFiles:
         self.problems: list[str] = []
         self.gaps: list[str] = []
         """What people need in order to take part, and scoring can do without."""
+        self.unread = 0
+        """How many tables could not be read at all, so that the names in them are unknown."""
         self.location: Location = ()
         """The table of study.toml that is being read."""
 
@@ -39,8 +42,11 @@ class StudyFiles:
         root = folder.resolve()
 
         def read(name: str) -> bytes | None:
+            if "\0" in name or len(name.encode()) > LONGEST_PATH:
+                raise UserError(f"{name!r:.80} cannot be a file's name. Give a path of up to {LONGEST_PATH} letters.")
             path = (root / name).resolve()
-            if not path.is_relative_to(root):
+            # An export writes the file under this name, so it must not leave the folder even to come back.
+            if not path.is_relative_to(root) or Path(name).is_absolute() or ".." in Path(name).parts:
                 raise UserError(f"{name} lies outside the study folder {folder}. Copy it in.")
             if not path.is_file():
                 return None
@@ -65,8 +71,9 @@ class StudyFiles:
         elif name == "study.toml" or name.startswith(("instruments/", "library/")):
             self.report(f"{name} would give away keys or codes, so browsers cannot be sent it.", *location)
         elif self.find(name) is None:
-            nearest = suggestion(name, self.under(posixpath.dirname(name))) if "/" in name else ""
-            self.report(f"There is no file {name} in the study folder. {nearest:.200}".strip(), *location, gap=True)
+            beside = self.under(posixpath.dirname(name)) if "/" in name else []
+            nearest = suggestion(name, beside) if beside else "Copy it in."
+            self.report(f"There is no file {name} in the study folder. {nearest:.200}", *location, gap=True)
         else:
             self.public.add(name)
         return name in self.public
@@ -96,6 +103,9 @@ class StudyFiles:
 
     def text(self, name: str) -> str | None:
         content = self.find(name)
+        if content and len(content) > MAX_TEXT_BYTES:
+            self.report(f"This is over {MAX_TEXT_BYTES >> 20} MB. Shorten it.", file=name)
+            return None
         try:
             return None if content is None else decode(content)
         except UserError as error:
@@ -106,8 +116,9 @@ class StudyFiles:
         text = self.text(name)
         try:
             return None if text is None else tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            self.report(f'{error}. Text goes in straight quotes, as in title = "My study".', file=name)
+        except (ValueError, RecursionError) as error:
+            repeated = "overwrite" in str(error) or "twice" in str(error)
+            self.report(f"{error}. {ONLY_ONCE if repeated else QUOTES}", file=name)
             return None
 
     def parse(
@@ -119,6 +130,14 @@ class StudyFiles:
             for location, message in mistakes(model, error, other_keys):
                 self.report(message, *location, file=file)
             return None
+
+    def salvage(
+        self, model: type[SectionT], data: dict[str, Any], other_keys: Iterable[str] = ()
+    ) -> tuple[SectionT | None, bool]:
+        """The table, and whether it is whole. If not, it lacks its faulty keys, and serves to find further problems."""
+        if (whole := self.parse(model, data, other_keys=other_keys)) is not None:
+            return whole, True
+        return without_faults(model, data), False
 
     def report(self, message: str, *location: str | int, file: str | None = None, gap: bool = False) -> None:
         """Note a problem in `file`, or else in the table of study.toml that is being read."""

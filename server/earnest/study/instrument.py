@@ -82,7 +82,7 @@ def read_key(name: str, files: StudyFiles) -> tuple[Instrument, str] | None:
     if file is None:
         library = [path.stem for path in (LIBRARY / "instruments").glob("*.toml")]
         files.report(f"Write {own}, or name a key from the library. {suggestion(name, library)}", "instrument")
-        return None
-    data = files.toml(file)
-    key = None if data is None else files.parse(Instrument, data, file=file)
-    return None if key is None else (key, file)
+    elif (data := files.toml(file)) is not None and (key := files.parse(Instrument, data, file=file)):
+        return key, file
+    files.unread += 1
+    return None

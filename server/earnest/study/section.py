@@ -1,7 +1,7 @@
 """The base of every table in a study's TOML files, and its mistakes in plain words."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
@@ -22,6 +22,19 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+SectionT = TypeVar("SectionT", bound=Section)
+
+
+def without_faults(model: type[SectionT], data: dict[str, Any]) -> SectionT | None:
+    """The table with defaults for its faulty keys, if it can do without them."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        faulty = {part for detail in error.errors() for part in detail["loc"][:1]}
+        sound = {key: value for key, value in data.items() if key not in faulty}
+        return without_faults(model, sound) if len(sound) < len(data) else None
 
 
 def place(location: Location) -> str:

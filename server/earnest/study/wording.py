@@ -1,6 +1,8 @@
 """The sentences that participants see: the defaults, with a study's `wording.toml` laid over them."""
 
+import re
 import tomllib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from earnest.study.files import StudyFiles
 
 Words = dict[str, Any]
 FILE = "wording.toml"
+PLACEHOLDER = re.compile(r"\{\w+\}")
 
 
 @cache
@@ -31,11 +34,17 @@ def overlay(defaults: Words, own: Words, files: StudyFiles, *location: str) -> W
     words = dict(defaults)
     for key, value in own.items():
         if key not in defaults:
-            files.report(f"Unknown key '{key}'. {suggestion(key, defaults)}", *location, key, file=FILE)
+            homes = " or ".join(f"[{table}]" for table in _tables_with(key, defaults, *location))
+            remedy = f"Put it under {homes:.200}." if homes else suggestion(key, defaults)
+            files.report(f"Unknown key '{key}'. {remedy}", *location, key, file=FILE)
         elif isinstance(value, dict) and isinstance(defaults[key], dict):
             words[key] = overlay(defaults[key], value, files, *location, key)
         elif _same_shape(defaults[key], value):
             words[key] = value
+            known = set(PLACEHOLDER.findall(str(defaults[key])))
+            for unknown in sorted(set(PLACEHOLDER.findall(str(value))) - known):
+                remedy = f"Use {' or '.join(sorted(known))}, untranslated." if known else "Write it out."
+                files.report(f"{unknown} would not be filled in here. {remedy}", *location, key, file=FILE, gap=True)
         else:
             files.report(f"This must have the same form as {defaults[key]!r:.200}.", *location, key, file=FILE)
     return words
@@ -48,6 +57,14 @@ def rendered(value: Any, is_markdown: bool = False) -> Any:
     if isinstance(value, list):
         return [rendered(inner, is_markdown) for inner in value]
     return to_html(value) if is_markdown else value
+
+
+def _tables_with(key: str, words: Words, *location: str) -> Iterator[str]:
+    if key in words:
+        yield ".".join(location)
+    for name, inner in words.items():
+        if isinstance(inner, dict):
+            yield from _tables_with(key, inner, *location, name)
 
 
 def _same_shape(default: Any, value: Any) -> bool:
