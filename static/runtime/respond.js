@@ -58,7 +58,7 @@ function listen(options, signal, choose) {
   options.forEach(({ button, key }, choice) => {
     /** @param {KeyboardEvent} event */
     const onKey = (event) => {
-      if (event.key?.toLowerCase() !== key?.toLowerCase()) return;
+      if (![event.key, latinKey(event)].some((name) => name?.toLowerCase() === key?.toLowerCase())) return;
       if (halted.aborted || event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
       event.preventDefault();
       if (!event.repeat) choose(choice, event, event.timeStamp);
@@ -75,3 +75,9 @@ function listen(options, signal, choose) {
     button.addEventListener("click", (event) => choose(choice, event, (event.detail && pressedAt) || event.timeStamp), { signal });
   });
 }
+
+/**
+ * A Hebrew, Arabic or Russian layout types no E, and a French one no digit without Shift, so there the key's place counts.
+ * @param {KeyboardEvent} event
+ */
+const latinKey = ({ key, code }) => (/^[a-z\d]$/i.test(key) ? key : /^(?:Key|Digit)(.)$/.exec(code)?.[1]);

@@ -1,5 +1,6 @@
 import pytest
 
+from browser.driver import NEXT_TRIAL
 from browser.own_study import faults, publish
 
 KEYS = ("e", "i")
@@ -56,3 +57,21 @@ def test_the_iat_stores_what_was_shown_and_pressed_through_a_reload(visit, site,
     for row in rows:
         assert row["category"] in row[row["correct_side"]].split("/")
         assert (float(row["latency_ms"]) > float(row["first_key_ms"])) == (row["error"] == "1")
+
+
+def test_the_keys_work_on_a_layout_that_types_no_latin_letters(visit, site):
+    person = visit(publish(site, "layouts", '[[steps]]\ntask = "iat"\npause_ms = 0'))
+    person.begin()
+    person.read_instructions()
+    person.respond(0, (" ",))
+    keyboard = person.page.context.new_cdp_session(person.page)
+    trials = person.step("iat")["view"]["trials"]
+    # Hebrew goes by the key's place. A Latin layout goes by its letter, wherever that lies.
+    hebrew, dvorak = [("\u05e7", "KeyE"), ("\u05df", "KeyI")], [("e", "KeyD"), ("i", "KeyG")]
+    decoy = ("c", ("KeyI", "KeyE")[trials[1]["side"]])
+    for presses in ([hebrew[trials[0]["side"]]], [decoy, dvorak[trials[1]["side"]]]):
+        person.page.evaluate(NEXT_TRIAL, True)
+        for key, code in presses:
+            keyboard.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "code": code})
+    stored = site.events(person.id, "trial", at_least=2)
+    assert [event["data"]["choice"] for event in stored] == [trial["side"] for trial in trials[:2]]

@@ -90,3 +90,13 @@ def test_left_stays_left_in_a_right_to_left_study(visit, site):
     assert beaches == sorted(beaches)
     person.respond(0)
     assert site.choices(person.id, at_least=1) == [(1, 0)]
+
+
+def test_a_double_click_turns_one_page(visit):
+    person = visit("fishing", "mouse")
+    person.begin()
+    # So that each page's Next lies under the last one's.
+    person.page.evaluate("document.styleSheets[0].insertRule('.actions { position: fixed; top: 0; right: 0 }')")
+    person.page.get_by_role("button", name="Next").dblclick()
+    person.press("Back")
+    person.sees("Instructions, 1 of 3")
