@@ -33,6 +33,7 @@ export function makeKit(step, pictures, progress) {
     condition: step.condition,
     contact,
     files: step.files,
+    version: step.version,
     view: step.view,
     words: step.words,
     bonus: step.bonus,

@@ -26,6 +26,7 @@ export interface Step<View = unknown> {
   task: string;
   assets: string;
   files: string;
+  version: string;
   view: View;
   words: Words;
   answered: number[];

@@ -18,6 +18,9 @@ from support.studies import write_study
 
 STEP = '[[steps]]\ntask = "survey"\ninstrument = "unease"\n'
 SIGNED = '[recruiting.prolific]\ncompletion_code = "C1A2B3C4"\nsigned_links = true\n'
+EXPERIMENT = {
+    "experiment/experiment.js": "initJsPsych().run([{ type: jsPsychHtmlKeyboardResponse, stimulus: 'Press a key' }]);"
+}
 WAY_BACK = "Return to the study platform"
 
 
@@ -35,6 +38,7 @@ def world(tmp_path_factory):
             "open": "",
         }
         studies = [write_study(folder / name, text + STEP) for name, text in settings.items()]
+        studies.append(write_study(folder / "framed", sites.mturk() + '[[steps]]\ntask = "custom"', EXPERIMENT))
         with serving(*studies, database=folder / "earnest.db") as server:
             yield SimpleNamespace(url=server.url, prolific=fake, sites=sites, stored=Site(server.url, folder))
 
@@ -94,6 +98,17 @@ def test_mturk_inside_a_cross_site_frame_with_cookies_blocked(world, chromium, t
         frame.get_by_role("button", name="Submit and finish").click()
         expect(frame.get_by_text("Task submitted")).to_be_visible()
     assert world.sites.submitted == [{"assignmentId": "3ASSIGN", "code": code}]
+
+
+def test_a_custom_step_runs_inside_mturks_frame(world, visitor):
+    link = f"{world.url}/s/framed?hitId=3HIT&assignmentId=3OTHER&workerId=BWORKER&turkSubmitTo={world.sites.url}"
+    visitor.page.goto(world.sites.task_page(link))
+    frame = visitor.page.frame_locator("iframe")
+    for name in ("I agree", "Start"):
+        frame.get_by_role("button", name=name).click()
+    frame.frame_locator("iframe").get_by_text("Press a key").wait_for()
+    visitor.page.keyboard.press("f")
+    expect(frame.locator("#code")).to_be_visible()
 
 
 def test_connect_ends_at_the_projects_redirect(world, visitor):

@@ -40,6 +40,18 @@ def test_a_worker_who_takes_the_task_again_submits_the_new_assignment_but_never_
     assert not records(sqlite_lab)[0].id_changed
 
 
+def test_a_custom_steps_frame_allows_only_the_hosts_of_its_own_study(sqlite_lab, sites):
+    client = sqlite_lab.app.test_client()
+
+    def ancestors(version):
+        reply = client.get("/static/any/tasks/custom/frame.html", query_string={"version": version})
+        return reply.headers["Content-Security-Policy"].split("frame-ancestors ")[1].split()[2:]
+
+    assert ancestors(sqlite_lab.publish(sites.mturk() + TASK).version) == [sites.url]
+    for version in (sqlite_lab.publish(TASK, name="plain").version, "0123abcd", "", "\0"):
+        assert ancestors(version) == []
+
+
 def test_mturk_pages_can_be_framed_by_the_studys_hosts_alone_and_a_foreign_host_is_refused(sqlite_lab, sites):
     lab = sqlite_lab
     lab.publish(TASK, name="plain")

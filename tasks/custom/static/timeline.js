@@ -51,7 +51,8 @@ async function play(kit, show) {
  */
 function attempt(kit, show, numbering, signal) {
   const { el, words } = kit;
-  const frame = el("iframe", { ...FRAME, src: new URL("frame.html", import.meta.url).href, title: words.frame_title });
+  const src = new URL(`frame.html?version=${kit.version}`, import.meta.url).href;
+  const frame = el("iframe", { ...FRAME, src, title: words.frame_title });
   const again = kit.button(words.trouble.action, { secondary: true });
   const trouble = el("div", { class: "note warn", role: "alert", hidden: true }, el("p", {}, words.trouble.body), again);
   show(el("section", { class: "experiment" }, el("h1", { class: "visually-hidden" }, words.frame_title), trouble, frame));
