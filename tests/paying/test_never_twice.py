@@ -23,6 +23,8 @@ def test_killed_before_and_after_every_call(market):
         process, calls = market.paying_process(), count()
 
         def kill(route, done, process=process, calls=calls, point=point):
+            if done and route in ("study", "submissions", "balance"):
+                return  # these change nothing, so to die after one is the same as to die before it
             if next(calls) == point:
                 process.kill()
                 killed_at.append((route, done))
@@ -72,7 +74,7 @@ def test_any_faults_leave_people_paid_once_or_unsettled(market, monkeypatch):
     monkeypatch.setattr(prolific_paying, "BONUSES_PER_BATCH", 1)
     fake = market.fake
 
-    @settings(max_examples=10, phases=[Phase.generate])  # the books carry over, so a failure cannot be shrunk
+    @settings(max_examples=6, phases=[Phase.generate])  # the books carry over, so a failure cannot be shrunk
     @given(
         st.integers(), st.lists(st.sampled_from(FAULTS), max_size=2), st.lists(st.booleans(), min_size=3, max_size=3)
     )

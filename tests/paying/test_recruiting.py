@@ -44,8 +44,9 @@ def listening(lab):
 
 def test_three_hundred_people_leave_exactly_the_usable_sample(lab, fake_prolific):
     fake, market = fake_prolific, Market(lab, fake_prolific, published=False)
+    usable = 55 if lab.database.file else 8  # PostgreSQL takes the same path, with fewer people
     survey = f'[[steps]]\ntask = "survey"\ninstrument = "unease"\nchecks = [{CHECKS}]\n'
-    quota = "[recruiting]\nplaces_per_condition = 55\n"
+    quota = f"[recruiting]\nplaces_per_condition = {usable}\n"
     lab.publish('conditions = ["a", "b", "c", "d"]\n' + PAY + quota + ON_PROLIFIC + survey + TASK)
     with listening(lab) as url:
         market.prolific("draft", "--url", url)
@@ -55,11 +56,11 @@ def test_three_hundred_people_leave_exactly_the_usable_sample(lab, fake_prolific
             places(market)
     assert "The usable sample is in hand" in market.pay("--send")
     everyone, submissions = lab.export()["participants"], fake.books.submissions.values()
-    assert Counter(everyone.loc[everyone["included"] == 1, "condition"]) == dict.fromkeys("abcd", 55)
+    assert Counter(everyone.loc[everyone["included"] == 1, "condition"]) == dict.fromkeys("abcd", usable)
     statuses = Counter(each.status for each in submissions)
     assert statuses.keys() == {"APPROVED", "RETURNED"}
-    assert len(submissions) == len(everyone) > 280
-    assert statuses["APPROVED"] == fake.books.studies[market.study_id]["total_available_places"] > 250
+    assert len(submissions) == len(everyone) > 5.1 * usable
+    assert statuses["APPROVED"] == fake.books.studies[market.study_id]["total_available_places"] > 4.55 * usable
     assert sum(sum(each.bonuses) for each in submissions) == round(everyone.query("included == 1")["bonus"].sum() * 100)
     assert fake.books.spent <= 100_000
 

@@ -9,7 +9,7 @@ from support.studies import SURVEY
 
 
 def support(lab, *arguments, fails=False):
-    return earnest("person", "study", *arguments, "--database", lab.location, fails=fails)
+    return lab.command("person", "study", *arguments, fails=fails)
 
 
 def test_f18_page_export_and_payment_show_the_same_whole_pence(market):

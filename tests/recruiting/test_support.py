@@ -1,19 +1,18 @@
-import getpass
 import re
 
 import pytest
 from sqlalchemy import func, select
 
+from earnest.cli.options import who
 from earnest.store import schema
 from earnest.web.dashboard.signing_in import sign_in_link
 from support.arrivals import TASK, fail_quiz, in_browser, records, refused
-from support.commands import earnest
 
 SUPPORT = "/admin/studies/study/support"
 
 
 def person(lab, *arguments, fails=False):
-    return earnest("person", "study", *arguments, "--database", lab.location, fails=fails)
+    return lab.command("person", "study", *arguments, fails=fails)
 
 
 def rows(lab, table, *columns):
@@ -44,7 +43,7 @@ def test_someone_stopped_at_a_quiz_continues_on_the_same_record(lab):
     assert visitor.resume().steps["reversal"]["quiz"]["tries"] == 0
     assert visitor.play().finish()["status"] == "complete"
     assert lab.export()["participants"]["included"].tolist() == [1]
-    assert f"Let continue, by {getpass.getuser()}: A picture did not load" in person(lab, "ann")
+    assert f"Let continue, by {who()}: A picture did not load" in person(lab, "ann")
     assert "run is over" in person(lab, "ann", "continue", "--why", "x", fails=True)
     assert rows(lab, schema.audit) == [(1,)]
 

@@ -2,6 +2,10 @@
 
 import json
 from itertools import count
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from jinja2 import MemcachedBytecodeCache
 
 from earnest.background.scorer import Scorer
 from earnest.participation.credentials import Credentials
@@ -11,8 +15,12 @@ from earnest.store import studies
 from earnest.store.opening import open_database, signing_secret
 from earnest.study.loading import load_study
 from earnest.web.app import create_app
-from support.commands import export
+from support.commands import earnest, export
 from support.studies import write_study
+
+_compiled = {}
+TEMPLATES = MemcachedBytecodeCache(SimpleNamespace(get=_compiled.get, set=_compiled.__setitem__))
+"""Compiled once for all the tests' applications."""
 
 
 class Lab:
@@ -21,6 +29,7 @@ class Lab:
         self.database = open_database(location, create=True)
         self.credentials = Credentials(signing_secret(self.database))
         self.app = create_app(self.database)
+        self.app.jinja_env.bytecode_cache = TEMPLATES
         self.scorer = Scorer(self.database)
         self._exports = count()
 
@@ -37,6 +46,11 @@ class Lab:
 
     def entered(self, query="", mode=None):
         return self.visitor(query, mode).enter().resume()
+
+    def command(self, name, *arguments, fails=False):
+        """On this lab's open database, since a new one would compile every query again."""
+        with patch(f"earnest.cli.{name}.open_database", return_value=self.database):
+            return earnest(name, *arguments, fails=fails)
 
     def export(self, *options):
         return export(self.study.name, self.location, self.folder / f"export-{next(self._exports)}", *options)

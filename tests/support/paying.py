@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from earnest.recruiting import prolific_sync, statement
 from earnest.simulation.people import Person
+from earnest.store import participants
 from support.commands import earnest
 from support.studies import SURVEY
 
@@ -25,6 +26,8 @@ measure = "reversal_at_chance"
 above = 0
 action = "ignore"
 """
+PRELOADED = ["pytest", "httpcore", "psycopg", "sqlalchemy.dialects.postgresql.psycopg", "earnest.cli.pay"]
+PRELOADED += ["click.testing", "earnest.simulation.people", "earnest_tasks.survey", "earnest_tasks.reversal"]
 
 
 class Market:
@@ -40,10 +43,10 @@ class Market:
         return list(self.fake.books.studies)[-1]
 
     def pay(self, *options, fails=False):
-        return earnest("pay", "study", "--database", self.lab.location, *options, fails=fails)
+        return self.lab.command("pay", "study", *options, fails=fails)
 
     def prolific(self, command, *options, fails=False):
-        return earnest("prolific", command, "study", "--database", self.lab.location, *options, fails=fails)
+        return self.lab.command("prolific", command, "study", *options, fails=fails)
 
     def arrive(self):
         submission = self.fake.start(self.study_id)
@@ -54,10 +57,10 @@ class Market:
         submission, visitor = self.arrive()
         ending = visitor.play(person=answering(next(self._seeds), careless)).finish()
         submission.promised, submission.visitor = pence(ending), visitor
-        accounts = self.read().accounts
-        submission.pseudonym = next(
-            a.person.pseudonym for a in accounts if a.person.platform_id == submission.participant
-        )
+        with self.lab.database.read() as connection:
+            submission.pseudonym = participants.find(
+                connection, "study", "live", "prolific", submission.participant
+            ).pseudonym
         if submits:
             self.fake.submit(submission, ending["code"], seconds)
         self.people.append(submission)
@@ -84,7 +87,7 @@ class Market:
     def paying_process(self):
         """`earnest pay --send` in a process of its own, forked from one that has done the imports."""
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["pytest", "earnest.cli.pay", "earnest_tasks.survey", "earnest_tasks.reversal"])
+        context.set_forkserver_preload(PRELOADED)
         return context.Process(target=_send, args=[self.lab.location, self.fake.environment])
 
 
