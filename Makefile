@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
+ROUNDS ?= 5
+SEED ?= 1
 
-.PHONY: demo test lint bench docs pins
+.PHONY: demo test faults lint bench docs pins
 
 demo: .venv/installed
 	$(BIN)/earnest demo --port $(PORT)
@@ -10,6 +12,10 @@ demo: .venv/installed
 test: lint
 	scripts/system-packages
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# The fault harness, for longer than `make test` runs it.
+faults: .venv/installed
+	FAULT_ROUNDS=$(ROUNDS) FAULT_SEED=$(SEED) $(BIN)/pytest tests/faults/test_storms.py
 
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -21,7 +27,6 @@ lint: .venv/installed
 bench: .venv/installed
 	scripts/system-packages
 	$(BIN)/python -m bench $(ARGS)
-	$(if $(ARGS),,$(BIN)/python -m bench.exporting)
 
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py

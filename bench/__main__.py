@@ -1,74 +1,62 @@
-"""`python -m bench`: progress goes to stderr and the table to stdout."""
+"""`python -m bench [PART ...] [OPTIONS]` runs the named parts, or all of them. Options go to each part.
 
-import argparse
-import os
-import platform
-import signal
+A part is any module here that can be run. It prints Markdown, and sends progress to stderr. It exits with 1 if it
+failed, or with 2 if it lacks an argument or a program, which is to be skipped. A folder's name means all its parts.
+"""
+
+import ast
+import subprocess
 import sys
+import time
+from itertools import takewhile
+from pathlib import Path
 
-from bench.load import Load, Timing
-from bench.measure import DATABASES, Case, measure
-from bench.report import report
-from bench.servers.bare import Bare
-from bench.servers.base import Server
-from bench.servers.earnest import Earnest
-from bench.servers.otree import OTree
-from bench.servers.psiturk import PsiTurk
+from bench.processes import as_command
 
-SERVERS: dict[str, type[Server]] = {"otree": OTree, "psiturk": PsiTurk, "bare": Bare, "earnest": Earnest}
+HERE = Path(__file__).parent
+LACKS_SOMETHING = 2
 
 
-def positive(text: str) -> int:
-    if (number := int(text)) < 1:
-        raise argparse.ArgumentTypeError("must be 1 or more")
-    return number
+def parts() -> dict[str, str]:
+    """Each part's name and the first line of its description. The load scenarios come first."""
+    found = dict.fromkeys(["collecting", "slow_disk", "crowd", "growth"], "")
+    for path in sorted(set(HERE.rglob("*.py")) - {Path(__file__)}):
+        if '\nif __name__ == "__main__":' in (source := path.read_text()):
+            name = ".".join(path.relative_to(HERE).with_suffix("").parts).removesuffix(".__main__")
+            found[name] = (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
+    return found
 
 
-def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="python -m bench",
-        description="Measure how fast each server stores trials. The exit status is 1 if any run did not count.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
-    )
-    add = parser.add_argument
-    add("--servers", nargs="+", choices=SERVERS, default=list(SERVERS), help="what to measure")
-    add("--databases", nargs="+", choices=DATABASES, default=list(DATABASES), help="where they store")
-    add("--batches", nargs="+", type=positive, default=[1, 10], help="trials to a request; the peers run only at 1")
-    add("--people", type=positive, default=50, help="people at once")
-    add("--trials", type=positive, default=200, help="trials a person")
-    add("--repeats", type=positive, default=3, help="runs behind each median")
-    return parser.parse_args()
+def run(name: str, options: list[str]) -> int:
+    with subprocess.Popen([sys.executable, "-m", f"bench.{name}", *options], cwd=HERE.parent) as part:
+        try:
+            return part.wait()
+        finally:
+            part.terminate()
 
 
 def main() -> int:
-    options = arguments()
-    runs: dict[Case, list[Timing]] = {
-        Case(SERVERS[name], database, Load(options.people, options.trials, batch)): []
-        for batch in options.batches
-        for database in options.databases
-        for name in options.servers
-        if batch == 1 or not SERVERS[name].peer
-    }
-    schedule = list(runs) * options.repeats  # Round by round, so that drift hits all alike.
-    for number, case in enumerate(schedule, 1):
-        try:
-            runs[case].append(measure(case))
-            outcome = f"{runs[case][-1].trials_per_second:,.0f} trials/s"
-        except RuntimeError as error:
-            outcome = f"does not count. {error}"
-        print(f"[{number}/{len(schedule)}] {case}: {outcome}", file=sys.stderr)
-    machine = f"{os.cpu_count()} cores shared with the client, {platform.system()} {platform.machine()}"
-    print(f"\n{options.people} people at once, {options.trials} trials each, on {machine}.")
-    print("Figures are medians. CPU is that of all the server's processes and the database's.\n")
-    print(report(runs))
-    return int(sum(map(len, runs.values())) < len(schedule))
+    known = parts()
+
+    def named(word: str) -> list[str]:
+        return [name for name in known if f"{name}.".startswith(f"{word}.")]
+
+    words = list(takewhile(named, sys.argv[1:]))
+    options, failed = sys.argv[1 + len(words) :], False
+    if options and not words:
+        print(__doc__, *(f"  {name:24}{about}" for name, about in known.items()), sep="\n")
+        return 0 if options[0] in ("-h", "--help") else 2
+    for name in [name for word in words for name in named(word)] or known:
+        print(f"\n## {name}\n\n{known[name]}\n", flush=True)
+        began, status = time.monotonic(), run(name, options)
+        if status == LACKS_SOMETHING and not options:
+            print(f"Skipped: it lacks what the message above names. `python -m bench {name} --help` says more.")
+        elif status:
+            failed = True
+            print(f"Failed, with status {status}.")
+        print(f"{name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
+    return int(failed)
 
 
 if __name__ == "__main__":
-    # The servers are in process groups of their own, so only unwinding stops them.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
-    try:
-        sys.exit(main())
-    except KeyboardInterrupt:
-        sys.exit(130)
+    as_command(main)

@@ -3,9 +3,11 @@
 import asyncio
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -15,6 +17,7 @@ from bench.postgres import postgres_server
 from bench.servers.base import Server
 
 DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
+S = TypeVar("S", bound=Server)
 
 
 @dataclass(frozen=True)
@@ -27,26 +30,32 @@ class Case:
         return f"{self.server.label}, {DATABASES[self.database]}, {self.load.batch} to a request"
 
 
-def measure(case: Case) -> Timing:
-    """Raise `RuntimeError` if the run does not count."""
+@contextmanager
+def started(kind: type[S], database: str, load: Load) -> Iterator[tuple[S, Callable[[], float]]]:
+    """A fresh, idle server, and a way to read its CPU time. Afterwards it must hold every trial."""
     BUILD.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         # Not the system's temporary folder, which may be in memory, where a sync is free.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="run-", dir=BUILD)))
         # A PostgreSQL of its own, so that no run pays for vacuuming after another.
-        postgres = stack.enter_context(postgres_server(folder)) if case.database == "postgres" else None
-        server = case.server(folder, postgres.create_database() if postgres else None, case.load)
-        with server.start() as process:
+        postgres = stack.enter_context(postgres_server(folder)) if database == "postgres" else None
+        server = kind(folder, postgres.create_database() if postgres else None, load)
+        with server.start() as process, server.watched():
             roots = [process.pid, postgres.pid] if postgres else [process.pid]
             settle(roots)
             try:
-                timing = asyncio.run(drive(server.url, server.visit, case.load, lambda: cpu_seconds(roots)))
+                yield server, lambda: cpu_seconds(roots)
             except ExceptionGroup as errors:
                 first, log = errors.exceptions[0], server.log.read_text(errors="replace")[-3000:]
                 raise RuntimeError(f"{type(first).__name__}: {first}\n{log}") from errors
-        if (stored := server.stored()) != case.load.total:
-            raise RuntimeError(f"{stored:,} trials are in the database, not {case.load.total:,}")
-        return timing
+        if (stored := server.stored()) != server.expected():
+            raise RuntimeError(f"{stored:,} trials are in the database, not {server.expected():,}")
+
+
+def measure(case: Case) -> Timing:
+    """Raise `RuntimeError` if the run does not count."""
+    with started(case.server, case.database, case.load) as (server, cpu):
+        return asyncio.run(drive(server.url, server.visit, case.load, cpu))
 
 
 def settle(roots: list[int]) -> None:

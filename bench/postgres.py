@@ -7,25 +7,36 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import psycopg
 
-from bench.processes import free_port, running
+from bench.processes import Process, free_port, running
 
 
 class PostgresMissing(RuntimeError):
     """The server's programs are not installed."""
 
 
-@dataclass(frozen=True)
-class Postgres:
-    address: str
-    pid: int
+class Postgres(ExitStack):
+    def __init__(self, address: str, run: Callable[[], AbstractContextManager[Process]]) -> None:
+        super().__init__()
+        self.address, self._run = address, run
+        self.pid = self.enter_context(run()).pid
+
+    @contextmanager
+    def crashed(self) -> Iterator[None]:
+        """Stops it with no chance to tidy up, and afterwards starts it again."""
+        os.kill(self.pid, signal.SIGQUIT)
+        self.close()
+        try:
+            yield
+        finally:
+            self.pid = self.enter_context(self._run()).pid
 
     def create_database(self) -> str:
         """Return the URL of a new, empty database."""
@@ -56,15 +67,17 @@ def postgres_server(folder: Path) -> Iterator[Postgres]:
         if made.returncode:
             raise RuntimeError(f"initdb failed:\n{made.stderr}")
         settings = [f"--port={port}", "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=on"]
-        with running(
+        run = partial(
+            running,
             [programs / "postgres", "-D", "data", *settings],
             lambda: _accepts(address),
             folder / "postgres.log",
             stop=signal.SIGINT,  # SIGTERM would wait for every client to leave.
             cwd=home,
             **account,
-        ) as process:
-            yield Postgres(address, process.pid)
+        )
+        with Postgres(address, run) as server:
+            yield server
 
 
 def _programs() -> Path:

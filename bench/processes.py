@@ -4,12 +4,15 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 Process = subprocess.Popen[bytes]
@@ -28,6 +31,35 @@ def answers(url: str) -> bool:
             return True
     except (OSError, HTTPException):
         return False
+
+
+@contextmanager
+def repeating(job: Callable[[], float]) -> Iterator[None]:
+    """Runs `job` now, and again after the seconds that it returns, until the block ends. Its failure is ours."""
+    done = Event()
+
+    def repeat(seconds: float) -> None:
+        while not done.wait(seconds):
+            seconds = job()
+
+    with ThreadPoolExecutor(1) as pool:
+        repeats = pool.submit(repeat, job())
+        try:
+            yield
+        finally:
+            done.set()
+    if error := repeats.exception():
+        raise RuntimeError(f"{job.__qualname__} failed: {error!r}")
+
+
+def as_command(main: Callable[[], int]) -> None:
+    """The servers are in process groups of their own, so only unwinding stops them."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 @contextmanager

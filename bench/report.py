@@ -26,20 +26,20 @@ def report(runs: dict[Case, list[Timing]]) -> str:
                 f"{middle.cpu_ms_per_trial:.2f}",
             ]
         rows.append([case.server.label, DATABASES[case.database], str(case.load.batch), *figures, str(len(timings))])
-    return "\n".join([*_table(rows), "", *_ratios({case: m.trials_per_second for case, m in medians.items()})])
+    return "\n".join([table(rows), "", *_ratios({case: m.trials_per_second for case, m in medians.items()})])
 
 
-def _table(rows: list[list[str]]) -> list[str]:
+def table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 
 
 def _ratios(rates: dict[Case, float]) -> list[str]:
     lines = []
     for case in (case for case in rates if case.server is Earnest):
         ratios = []
-        if peers := [other for other in rates if other.server.peer and replace(other, server=Earnest) == case]:
+        if peers := [other for other in rates if other.server.peer and other.database == case.database]:
             peer = max(peers, key=rates.__getitem__)
             which = "the faster peer" if len(peers) > 1 else "the only peer measured"
             ratios.append(f"{rates[case] / rates[peer]:.2f} times {peer.server.label} ({which})")

@@ -2,7 +2,7 @@
 
 import sqlite3
 from abc import ABC, abstractmethod
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, closing
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -37,9 +37,16 @@ class Server(ABC):
     def stored(self) -> int:
         """Count the trials in the database."""
 
+    def expected(self) -> int:
+        return self.load.total
+
+    def watched(self) -> AbstractContextManager[None]:
+        """Whatever a researcher would have open meanwhile."""
+        return nullcontext()
+
     def sql(self, statement: str) -> list[Any]:
         """Run a statement, and return the first column of its rows."""
         connection = psycopg.connect(self.postgres, autocommit=True) if self.postgres else sqlite3.connect(self.sqlite)
-        with closing(connection):
+        with closing(connection), connection:
             cursor = connection.execute(statement)
             return [row[0] for row in cursor] if cursor.description else []

@@ -47,7 +47,7 @@ export async function resume() {
     touch: navigator.maxTouchPoints > 0,
     webdriver: navigator.webdriver || navigator.userAgent.includes("HeadlessChrome"),
   };
-  const run = await call("resume", { device });
+  const run = await call("resume", { device, nonce: crypto.getRandomValues(new Uint32Array(4)).join("-") });
   load = run.load;
   seq = 0;
   storage.write("owner", load);

@@ -49,12 +49,12 @@ class Server:
 
 
 @contextmanager
-def serving(*studies, database, port=None, options=()):
+def serving(*studies, database, port=None, options=(), cwd=None):
     """`earnest serve`, with gunicorn and the scorer."""
     port = port or free_port()
     url, log = f"http://127.0.0.1:{port}", studies[0].parent / f"serve-{port}.log"
     command = [sys.executable, "-m", "earnest", "serve", *studies, "--port", str(port), *options]
-    with running(command, f"{url}/healthz", log, env={"EARNEST_DATABASE_URL": str(database)}) as process:
+    with running(command, f"{url}/healthz", log, env={"EARNEST_DATABASE_URL": str(database)}, cwd=cwd) as process:
         yield Server(url, str(database), process, log)
 
 

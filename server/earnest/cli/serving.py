@@ -1,5 +1,6 @@
 """Runs the application under a production server, with the scorer beside it."""
 
+import gc
 import socket
 import sys
 from collections.abc import Sequence
@@ -105,7 +106,9 @@ def run(site: Site, workers: int, log_requests: bool = False) -> None:
 
 
 def _application(site: Site, meter: Meter | None = None) -> Flask:
-    return create_app(Database(site.database.location, limits.PATIENCE_SECONDS), site.public_url, meter)
+    app = create_app(Database(site.database.location, limits.PATIENCE_SECONDS), site.public_url, meter)
+    gc.freeze()  # or every request would pause while all the imported code is searched for garbage
+    return app
 
 
 def run_gunicorn(site: Site, workers: int) -> None:

@@ -40,8 +40,12 @@ def why_shut(connection: Connection, study: Study) -> str | None:
     """Why the study takes nobody new: it is paused, closed or full."""
     if (state := studies.state(connection, study.name)) != "open":
         return state
-    unlimited = study.settings.recruiting.places_per_condition is None
-    return None if unlimited or _least_filled(connection, study, "live") else "full"
+    limit = study.settings.recruiting.places_per_condition
+    # Counting who holds a place is slow in a large study, and needless while fewer than that have ever entered.
+    entered = (
+        participants.count_in_condition(connection, study.name, "live", name) for name in study.steps_by_condition
+    )
+    return None if limit is None or min(entered) < limit or _least_filled(connection, study, "live") else "full"
 
 
 def enter(database: Database, credentials: Credentials, ticket: Ticket, browser: str | None = None) -> Token:
@@ -80,6 +84,7 @@ def enter(database: Database, credentials: Credentials, ticket: Ticket, browser:
             ticket=ticket.nonce,
             browser_key=browser_key,
             condition=condition,
+            turn=rank,
             seed=seed,
             schedules=json.dumps(draw_plan(study, condition, seed, rank, ticket.first_step), separators=(",", ":")),
         )

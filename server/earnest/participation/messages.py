@@ -57,6 +57,7 @@ class Device(Message):
 
 class Resume(Message):
     device: Device = Device()
+    nonce: str | None = Field(None, pattern=r"^[0-9a-z-]{1,64}$")
 
 
 class NewEvent(Message):

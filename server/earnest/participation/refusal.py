@@ -7,13 +7,14 @@ REFUSALS = {
     "bad_ticket": (403, "The page is too old, or its ticket is not genuine. Open the link again."),
     "bad_key": (403, "The key in this link is not genuine."),
     "borrowed_token": (403, "Only the browser in which someone consented can withdraw their data."),
-    "limit": (403, "This participant has reached a limit on events or page loads."),
+    "limit": (403, "This participant has reached a limit on events, bytes or page loads."),
     "took_part": (403, "This ID has taken part in a study that rules this one out."),
     "not_invited": (403, "This study is only for people who finished an earlier one."),
     "full": (409, "The study has no places left."),
     "paused": (409, "The study is paused."),
     "closed": (409, "The study is closed."),
     "incomplete": (409, "Some answers have not been stored yet."),
+    "too_fast": (429, "Too many requests have come in a short time. Send it again soon."),
 }
 
 

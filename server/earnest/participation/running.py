@@ -4,7 +4,7 @@ from typing import Any
 
 from earnest.money import minor_units
 from earnest.participation.credentials import Credentials, Token
-from earnest.participation.messages import Device
+from earnest.participation.messages import Resume
 from earnest.participation.record import Record, StepRun, read_records
 from earnest.participation.refusal import RefusalError
 from earnest.recruiting.platform import Outcome, WayBack
@@ -12,6 +12,7 @@ from earnest.recruiting.platforms import PLATFORMS
 from earnest.store import credits, participants
 from earnest.store.database import Connection, Database
 from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, REPLACED, SCREENED_OUT, WITHDRAWN, Participant
+from earnest.store.schema import now_ms
 from earnest.study.model import Study
 
 MAX_LOADS = 1000
@@ -19,16 +20,20 @@ TEST_RUN = WayBack("TEST-RUN")
 EARLY_EXITS: dict[str, Outcome] = {SCREENED_OUT: "screened_out", FAILED_QUIZ: "failed_quiz", WITHDRAWN: "no_consent"}
 
 
-def resume(database: Database, credentials: Credentials, token: Token, device: Device) -> dict[str, Any]:
+def resume(database: Database, credentials: Credentials, token: Token, asked: Resume) -> dict[str, Any]:
     """Start a page load, and tell it where the person is."""
+    page = participants.PageLoad(
+        token.participant_id, 0, now_ms(), token.borrowed, asked.device.model_dump(), asked.nonce
+    )
     with database.write() as connection:
-        participants.start_load(connection, token.participant_id, token.borrowed, device.model_dump(), MAX_LOADS + 1)
+        load = participants.start_load(connection, page, MAX_LOADS)
     record = _concluded(database, token)
     person = record.person
-    state = {"load": person.load, "version": person.version, "can_withdraw": token.borrowed is None}
+    # Not the person's newest load, which by now may be another tab's: their events would share keys.
+    state = {"load": load or person.load, "version": person.version, "can_withdraw": token.borrowed is None}
     if person.status != PARTIAL:
         return {**state, "steps": [], "ending": _ending(person, record.study, credentials)}
-    if person.load > MAX_LOADS:
+    if load is None:
         raise RefusalError("limit")
     return {**state, "steps": [_step(run, record) for run in record.runs], "ending": None}
 

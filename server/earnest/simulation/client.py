@@ -2,6 +2,7 @@
 
 import time
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from random import uniform
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -43,6 +44,7 @@ class Client:
         }
         deadline, pause = time.monotonic() + patience, 0.05
         while True:
+            asked = 0
             try:
                 self._connection.request(method, self.prefix + path, body, headers)
                 response = self._connection.getresponse()
@@ -53,7 +55,8 @@ class Client:
             else:
                 if response.status in (200, 409):  # a 409 is an answer: full, or not finished yet
                     return content
-                failure = f"status {response.status}"
+                failure, header = f"status {response.status}", response.getheader("Retry-After", "")
+                asked = min(int(header), RETRY_SECONDS) if header.isdecimal() else 0
                 if response.status < 500 and response.status != 429:
                     raise UserError(
                         f"{self.url} answered {path.partition('?')[0]} with {failure}. "
@@ -63,5 +66,5 @@ class Client:
                 raise UserError(
                     f"No answer from {self.url} for {patience:g} s ({failure}). Is `earnest serve` running?"
                 )
-            time.sleep(pause)
+            time.sleep(asked + pause * uniform(0.5, 1))  # the jitter keeps a crowd from returning at once
             pause = min(2 * pause, 2)

@@ -3,8 +3,9 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -16,6 +17,9 @@ from earnest.errors import UserError
 __all__ = ["Connection", "Database", "StoreError", "insert_into"]
 
 BUSY_SECONDS = 30
+POSTGRES_WRITERS = 6
+# A host that vanishes in mid-transaction must not keep its locks, nor a request that gave up its place in their queue.
+_LET_GO = "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), set_config('lock_timeout', %s, true)"
 
 
 class StoreError(UserError):
@@ -23,23 +27,32 @@ class StoreError(UserError):
 
 
 class Database:
-    def __init__(self, location: str) -> None:
-        """`location` is a SQLite file, or a `sqlite://` or `postgresql://` URL. Nothing is opened yet."""
+    def __init__(self, location: str, patience: int | None = None) -> None:
+        """`location` is a SQLite file, or a `sqlite://` or `postgresql://` URL. Nothing is opened yet.
+
+        With `patience`, no wait for a lock, a connection or PostgreSQL's answer lasts more seconds than that.
+        """
         url = _url(location)
+        self.patience, self.busy_seconds = patience, patience or BUSY_SECONDS
         self.file = Path(url.database or "") if url.drivername == "sqlite" else None
         self.location = str(self.file or url.render_as_string(hide_password=False))
         self.name = str(self.file or url.set(drivername="postgresql", query={}))
+        # The pool keeps enough for a burst, since opening a connection costs more than most requests.
+        common: dict[str, Any] = {"pool_size": 16, "pool_timeout": self.busy_seconds, "hide_parameters": True}
         if self.file:
-            arguments = {"isolation_level": None, "timeout": BUSY_SECONDS}
-            self.engine = create_engine(url, connect_args=arguments, max_overflow=-1, hide_parameters=True)
+            arguments: dict[str, Any] = {"isolation_level": None, "timeout": self.busy_seconds}
+            self.engine = create_engine(url, connect_args=arguments, max_overflow=-1, pool_use_lifo=True, **common)
             event.listen(self.engine, "connect", _make_durable)
         else:
-            arguments = {"client_encoding": "utf8", "connect_timeout": 10}  # type: ignore[dict-item]
+            arguments = {"client_encoding": "utf8", "connect_timeout": patience or 10}
+            # The ping finds a connection that was closed. One that a firewall forgot would hang it, so none gets old.
             self.engine = create_engine(
-                url, connect_args=arguments, pool_size=10, pool_pre_ping=True, hide_parameters=True
+                url, connect_args=arguments, max_overflow=4, pool_pre_ping=True, pool_recycle=120, **common
             )
+            event.listen(self.engine, "do_connect", self._connect_to_postgres)
         # SQLite has one writer. Threads queue here, since its own waiting is by sleeps.
-        self._write_turn = threading.Lock() if self.file else nullcontext()
+        # On PostgreSQL they do so that writers who wait for a lock leave connections for readers.
+        self._write_turn = threading.Lock() if self.file else threading.Semaphore(POSTGRES_WRITERS)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -52,23 +65,37 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is on disk when the block ends."""
-        with self._write_turn, self._connection() as connection:
-            if self.file:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-            connection.commit()
+    def write(self, *, urgent: bool = False) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends. An urgent one queues only if SQLite makes it."""
+        queues = self.file or not urgent
+        if queues and not self._write_turn.acquire(timeout=self.patience or threading.TIMEOUT_MAX):
+            raise StoreError(f"The database {self.name} cannot be used: other writes have held it up for too long.")
+        try:
+            with self._connection() as connection:
+                if self.file:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    connection.exec_driver_sql(_LET_GO, (f"{self.patience or 0}s",))
+                yield connection
+                connection.commit()
+        finally:
+            if queues:
+                self._write_turn.release()
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _connect_to_postgres(self, _dialect: object, _record: object, _none: object, parameters: Any) -> object:
+        from earnest.store import impatient  # slow to import
+
+        return impatient.connect(self.patience, **parameters)
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (DBAPIError, PoolTimeout) as error:
+        except (DBAPIError, PoolTimeout, self.engine.dialect.loaded_dbapi.Error) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise StoreError(f"The database {self.name} cannot be used: {cause}") from error
 

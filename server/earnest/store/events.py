@@ -1,12 +1,13 @@
 """The event log. Requests that wait together are committed together, and share one sync of the disk."""
 
 import threading
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, repeat
+from math import inf
 from operator import itemgetter
 from queue import SimpleQueue
+from time import monotonic
 from typing import Literal, NamedTuple
 
 from pydantic_core import to_json
@@ -16,6 +17,7 @@ from earnest.store.database import Connection, Database, StoreError
 from earnest.store.schema import events, now_ms, participants
 
 MAX_EVENTS_PER_PERSON = 50_000
+MAX_BYTES_PER_PERSON = 50 * 2**20
 Refusal = Literal["unknown_token", "unknown_load", "limit"]
 
 
@@ -32,12 +34,18 @@ class Event(NamedTuple):
     page: str
 
 
+_logs = (
+    select(*(events.c[name] for name in Event._fields))
+    .where(events.c.participant_id.in_(bindparam("ids", expanding=True)))
+    .order_by(events.c.participant_id)
+)
+
+
 def read(connection: Connection, ids: Sequence[int]) -> dict[int, list[Event]]:
     """Each person's events, in the order of their commits."""
-    query = select(*(events.c[name] for name in Event._fields)).where(events.c.participant_id.in_(ids))
     found: dict[int, list[Event]] = {participant_id: [] for participant_id in ids}
     # The index gives this order for nothing, and the driver's own tuples need no second wrapping.
-    with connection.execute(query.order_by(events.c.participant_id)) as result:
+    with connection.execute(_logs, {"ids": ids}) as result:
         rows = map(tuple.__new__, repeat(Event), result.cursor.fetchall())
     for participant_id, log in groupby(rows, itemgetter(1)):
         found[participant_id] = sorted(log, key=itemgetter(0))
@@ -59,42 +67,49 @@ class _Upload:
 _person = participants.c
 _ids = _person.id.in_(bindparam("ids", expanding=True))
 # Locking each person first makes their event ids follow commit order on PostgreSQL too.
-_lock_people = select(_person.id, _person.load, _person.n_events).where(_ids).order_by(_person.id).with_for_update()
-_count_events = (
-    update(participants)
+_lock_people = (
+    select(_person.id, _person.load, _person.n_events, _person.n_bytes)
     .where(_ids)
-    .values(
-        n_events=_person.n_events + bindparam("added"),
-        changes=_person.changes + bindparam("changed"),
-        last_seen_at=bindparam("now"),
-    )
+    .order_by(_person.id)
+    .with_for_update(key_share=True)
 )
-
 _recount_events = (
     update(participants)
     .where(_ids)
     .values(n_events=select(func.count()).where(events.c.participant_id == _person.id).scalar_subquery())
 )
-_ROWS_AT_ONCE = 2000  # SQLite takes 32,766 parameters
+
+# These go straight to the driver: building them through SQLAlchemy would double the cost of an event.
 _NEW_COLUMNS = ("received_at", *Event._fields[1:])
-_SQLITE_ROW = f"({','.join('?' * len(_NEW_COLUMNS))})"
-_POSTGRES_ROWS = "SELECT {} FROM jsonb_array_elements(%s::jsonb) AS r".format(
-    ", ".join(f"(r->>{at})::{events.c[name].type}" for at, name in enumerate(_NEW_COLUMNS))
+_INSERT = f"INSERT INTO events ({', '.join(_NEW_COLUMNS)}) {{}} ON CONFLICT DO NOTHING"
+_COUNT = (
+    "WITH news (id, events, bytes, changed, at) AS ({}) UPDATE participants SET n_events = n_events + news.events, "
+    "n_bytes = n_bytes + news.bytes, changes = changes + news.changed, last_seen_at = news.at "
+    # The second test makes PostgreSQL use the index, where it would rather read the whole table.
+    "FROM news WHERE participants.id = news.id AND participants.id {among}"
 )
+_EVENT_TYPES, _NEWS_TYPES = tuple(str(events.c[name].type) for name in _NEW_COLUMNS), ("BIGINT",) * 5
+_ROWS_AT_ONCE = 2000  # SQLite takes 32,766 parameters
 
 
 class EventLog:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: SimpleQueue[_Upload] = SimpleQueue()
+        self._overdue_at = inf
         threading.Thread(target=self._write_forever, name="event-log", daemon=True).start()
 
     def append(self, participant_id: int, rows: list[NewRow]) -> int | Refusal:
-        """Returns the person's newest page load once the rows are on disk, or why none of them was stored."""
+        """Returns the person's newest page load once the rows are on disk, or why none of them was stored.
+
+        After a `StoreError` they may still be stored, which makes the next attempt a harmless repeat.
+        """
         upload = _Upload(participant_id, rows)
         upload.settled.acquire()
-        self._waiting.put(upload)
-        upload.settled.acquire()
+        if not (stalled := monotonic() > self._overdue_at):
+            self._waiting.put(upload)
+        if stalled or not upload.settled.acquire(timeout=self._database.busy_seconds):
+            raise StoreError(f"The database {self._database.name} is taking too long to store events.")
         if isinstance(upload.outcome, Exception):
             raise StoreError(str(upload.outcome)) from upload.outcome
         return upload.outcome
@@ -102,56 +117,60 @@ class EventLog:
     def _write_forever(self) -> None:
         while True:
             uploads = [self._waiting.get()]
+            self._overdue_at = monotonic() + self._database.busy_seconds
             try:
-                with self._database.write() as connection:
-                    uploads += [self._waiting.get() for _ in range(self._waiting.qsize())]
+                with self._database.write(urgent=True) as connection:
+                    uploads += self._others()
                     self._store(connection, uploads)
             except Exception as error:  # whatever went wrong, none of these may be acknowledged
+                uploads += self._others()
                 for upload in uploads:
                     upload.outcome = error
+            self._overdue_at = inf
             for upload in uploads:
                 upload.settled.release()
+
+    def _others(self) -> list[_Upload]:
+        return [self._waiting.get() for _ in range(self._waiting.qsize())]
 
     def _store(self, connection: Connection, uploads: list[_Upload]) -> None:
         ids = list({upload.participant_id for upload in uploads})
         people = {row[0]: row for row in connection.execute(_lock_people, {"ids": ids}).all()}
         now = now_ms()
         rows: list[tuple[object, ...]] = []
-        added: Counter[int] = Counter()
-        changed = set()
+        news: dict[int, tuple[int, int, bool]] = {}
         for upload in (upload for upload in uploads if upload.participant_id in people):
-            participant_id, load, n_events = people[upload.participant_id]
-            loads, _, kinds, *_ = zip(*upload.rows, strict=True)
+            participant_id, load, n_events, n_bytes = people[upload.participant_id]
+            loads, _, kinds, _, _, _, data, pages = zip(*upload.rows, strict=True)
+            added, size, changed = news.get(participant_id, (0, 0, False))
+            added, size = added + len(upload.rows), size + len("".join(data + pages).encode())
             if max(loads) > load:
                 upload.outcome = "unknown_load"
-            elif n_events + added[participant_id] + len(upload.rows) > MAX_EVENTS_PER_PERSON:
+            elif n_events + added > MAX_EVENTS_PER_PERSON or n_bytes + size > MAX_BYTES_PER_PERSON:
                 upload.outcome = "limit"
             else:
                 upload.outcome = load
                 rows += [(now, participant_id, *row) for row in upload.rows]
-                added[participant_id] += len(upload.rows)
-                if "end" in kinds or "error" in kinds:
-                    changed.add(participant_id)
-        stored = sum(
-            _insert_new(connection, rows[at : at + _ROWS_AT_ONCE]) for at in range(0, len(rows), _ROWS_AT_ONCE)
-        )
-
-        # People with the same news share one UPDATE; usually that is everyone.
-        alike = defaultdict(list)
-        for participant_id, count in added.items():
-            alike[count, int(participant_id in changed)].append(participant_id)
-        for (count, change), group in alike.items():
-            connection.execute(_count_events, {"ids": group, "added": count, "changed": change, "now": now})
+                news[participant_id] = added, size, changed or "end" in kinds or "error" in kinds
+        stored = _with_rows(connection, _INSERT, _EVENT_TYPES, rows)
+        counts = [(who, added, size, int(changed), now) for who, (added, size, changed) in news.items()]
+        among = "NOT NULL" if self._database.file else "= ANY(ARRAY(SELECT id FROM news))"
+        _with_rows(connection, _COUNT.format("{}", among=among), _NEWS_TYPES, counts)
         if stored < len(rows):  # some were repeats
-            connection.execute(_recount_events, {"ids": list(added)})
+            connection.execute(_recount_events, {"ids": list(news)})
 
 
-def _insert_new(connection: Connection, rows: list[tuple[object, ...]]) -> int:
-    """One statement, straight to the driver: building it through SQLAlchemy would double the cost of an event."""
-    parameters: tuple[object, ...]
-    if connection.dialect.name == "sqlite":
-        source, parameters = "VALUES " + ",".join([_SQLITE_ROW] * len(rows)), tuple(chain.from_iterable(rows))
-    else:
-        source, parameters = _POSTGRES_ROWS, (to_json(rows).decode(),)
-    statement = f"INSERT INTO events ({', '.join(_NEW_COLUMNS)}) {source} ON CONFLICT DO NOTHING"
-    return connection.exec_driver_sql(statement, parameters).rowcount
+def _with_rows(connection: Connection, statement: str, types: Sequence[str], rows: Sequence[tuple[object, ...]]) -> int:
+    """Runs a statement with many rows in place of its `{}`, and returns how many rows it changed."""
+    changed = 0
+    for part in (rows[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE)):
+        parameters: tuple[object, ...]
+        if connection.dialect.name == "sqlite":
+            source = "VALUES " + ",".join([f"({','.join('?' * len(types))})"] * len(part))
+            parameters = tuple(chain.from_iterable(part))
+        else:
+            columns = ", ".join(f"(r->>{at})::{kind}" for at, kind in enumerate(types))
+            source = f"SELECT {columns} FROM jsonb_array_elements(%s::jsonb) AS r"
+            parameters = (to_json(part).decode(),)
+        changed += connection.exec_driver_sql(statement.format(source), parameters).rowcount
+    return changed

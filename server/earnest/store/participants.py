@@ -1,12 +1,14 @@
 """Participants, their plans and their page loads."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Select, bindparam, func, insert, literal, select, update
+from sqlalchemy import Select, bindparam, func, insert, literal_column, select, update
 
+from earnest.store import jobs
 from earnest.store.database import Connection
-from earnest.store.schema import ledger, now_ms, page_loads, participants, plans, studies
+from earnest.store.schema import Id, ledger, now_ms, page_loads, participants, plans, studies
 from earnest.study.model import Study
 
 Mode = Literal["live", "preview", "simulated"]
@@ -46,6 +48,8 @@ class Participant(NamedTuple):
     forgiven_at_event: int
     is_current: bool | None
     included: bool | None
+    n_bytes: int
+    turn: int
     bonus: int | None
     currency: str | None
 
@@ -68,6 +72,7 @@ class PageLoad(NamedTuple):
     at: int
     borrowed_token: str | None
     device: dict[str, Any]
+    nonce: str | None
 
 
 _bonus = (ledger.c.participant_id == participants.c.id) & (ledger.c.entry == "bonus")
@@ -78,6 +83,23 @@ _runs = _everyone.where(
     participants.c.study.in_(bindparam("names", expanding=True)),
     *(participants.c[name] == bindparam(name) for name in _IDENTITY),
 ).order_by(participants.c.is_current.is_not(None), participants.c.started_at)
+# Every participant causes these, and building a query costs more than running it.
+_by_browser = _everyone.where(participants.c.browser_key == bindparam("key"))
+_lock_study = select(studies.c.name).where(studies.c.name == bindparam("study")).with_for_update(key_share=True)
+_next_turn = select(func.max(participants.c.turn) + 1).where(
+    *(participants.c[name] == bindparam(name) for name in ("study", "mode", "condition"))
+)
+_who, _ids = bindparam("who", type_=Id), bindparam("ids", type_=Id, expanding=True)
+_update_one = update(participants).where(participants.c.id == _who)
+_seal = _update_one.where(participants.c.status == PARTIAL).values(changes=participants.c.changes + 1)
+_lock_running = (
+    select(participants.c.load).where(participants.c.id == _who, participants.c.status == PARTIAL).with_for_update()
+)
+_load_by_nonce = select(page_loads.c.load).where(
+    page_loads.c.participant_id == _who, page_loads.c.nonce == bindparam("nonce")
+)
+_loads = select(page_loads).where(page_loads.c.participant_id.in_(_ids)).order_by(page_loads.c.load)
+_schedules = select(plans.c.participant_id, plans.c.schedules).where(plans.c.participant_id.in_(_ids))
 
 
 def _fetch(connection: Connection, query: Select[*tuple[Any, ...]], **parameters: Any) -> list[Participant]:
@@ -99,7 +121,7 @@ def find(connection: Connection, study: str, mode: str, platform: str, platform_
 
 
 def of_browser(connection: Connection, browser_key: str) -> list[Participant]:
-    return _fetch(connection, _everyone.where(participants.c.browser_key == browser_key))
+    return _fetch(connection, _by_browser, key=browser_key)
 
 
 def of_study(connection: Connection, study: str, mode: str) -> list[Participant]:
@@ -123,35 +145,36 @@ def count_by_mode(connection: Connection, study: str) -> dict[str, int]:
 
 def lock_entry(connection: Connection, study: str) -> None:
     """Admit one person at a time, across hosts."""
-    connection.execute(select(studies.c.name).where(studies.c.name == study).with_for_update(key_share=True))
+    if connection.dialect.name != "sqlite":  # which has only one writer
+        connection.execute(_lock_study, {"study": study})
 
 
 def count_in_condition(connection: Connection, study: str, mode: str, condition: str) -> int:
-    person = participants.c
-    query = select(func.count()).where(person.study == study, person.mode == mode, person.condition == condition)
-    return connection.execute(query).scalar_one()
+    return connection.scalar(_next_turn, {"study": study, "mode": mode, "condition": condition}) or 0
 
 
 def places(connection: Connection, study: Study, mode: str = "live") -> dict[str, Places]:
     """Who holds a place in each of the study's current conditions."""
+    since = now_ms() - round(study.settings.recruiting.idle_minutes * 60_000)
+    asked = {"study": study.name, "mode": mode, "since": since}
+    return {
+        name: Places(*connection.execute(_places(), {**asked, "condition": name}).one())
+        for name in study.steps_by_condition
+    }
+
+
+@cache
+def _places() -> Select[int, int]:
     person = participants.c
-    seen_since = now_ms() - round(study.settings.recruiting.idle_minutes * 60_000)
-    within = person.study == study.name, person.mode == mode, func.coalesce(person.platform_status, "").not_in(GIVEN_UP)
+    within = [person[name] == bindparam(name) for name in ("study", "mode", "condition")]
+    within.append(func.coalesce(person.platform_status, "").not_in([literal_column(f"'{each}'") for each in GIVEN_UP]))
+    at_work = select(func.count()).where(*within, person.status == PARTIAL, person.last_seen_at >= bindparam("since"))
     # Until the scorer has seen the finish, the stored verdict is still "did not finish".
     judged = (person.scored == person.changes) & person.included.is_not(None)
-    counts = select(person.condition, func.count().filter(judged, person.included), func.count().filter(~judged))
+    pending = func.count().filter(~judged) + at_work.correlate(None).scalar_subquery()
     # Written out, so that the index of finishers can be chosen.
-    finishers = counts.where(*within, person.status == literal(COMPLETE, literal_execute=True))
-    finished = {name: Places(*numbers) for name, *numbers in connection.execute(finishers.group_by(person.condition))}
-    unfinished = select(person.condition, func.count()).where(
-        *within,
-        person.condition.in_(study.steps_by_condition),
-        person.status == PARTIAL,
-        person.last_seen_at >= seen_since,
-    )
-    at_work = dict(connection.execute(unfinished.group_by(person.condition)).all())
-    held = {name: finished.get(name, Places()) for name in study.steps_by_condition}
-    return {name: Places(usable, waiting + at_work.get(name, 0)) for name, (usable, waiting) in held.items()}
+    finished = person.status == literal_column(f"'{COMPLETE}'")
+    return select(func.count().filter(judged, person.included), pending).where(*within, finished)
 
 
 def add(connection: Connection, *, seed: int, schedules: str, **person: Any) -> None:
@@ -168,34 +191,31 @@ def amend(connection: Connection, ids: Collection[int], **values: Any) -> None:
 
 
 def schedules(connection: Connection, ids: Sequence[int]) -> dict[int, str]:
-    query = select(plans.c.participant_id, plans.c.schedules).where(plans.c.participant_id.in_(ids))
-    return dict(connection.execute(query).all())
+    return dict(connection.execute(_schedules, {"ids": ids}).all())
 
 
-def start_load(
-    connection: Connection, participant_id: int, borrowed_token: str | None, device: dict[str, Any], limit: int
-) -> None:
-    """Number a new page load, unless the run is over or has had too many."""
-    person = participants.c
-    counted = update(participants).where(person.id == participant_id, person.status == PARTIAL, person.load < limit)
-    load = connection.scalar(counted.values(load=person.load + 1, last_seen_at=now_ms()).returning(person.load))
-    if load is not None:
-        connection.execute(
-            insert(page_loads), PageLoad(participant_id, load, now_ms(), borrowed_token, device)._asdict()
-        )
+def start_load(connection: Connection, asked: PageLoad, limit: int) -> int | None:
+    """Gives a page load its number, or the one that it already has. `None` if the run is over or has had too many."""
+    who = {"who": asked.participant_id}
+    newest = connection.scalar(_lock_running, who)
+    if newest and asked.nonce and (known := connection.scalar(_load_by_nonce, {**who, "nonce": asked.nonce})):
+        return int(known)
+    if newest is None or newest >= limit:
+        return None
+    load: int = newest + 1
+    connection.execute(_update_one, {**who, "load": load, "last_seen_at": asked.at})
+    connection.execute(insert(page_loads), asked._replace(load=load)._asdict())
+    return load
 
 
 def loads(connection: Connection, ids: Sequence[int]) -> list[PageLoad]:
-    query = select(page_loads).where(page_loads.c.participant_id.in_(ids)).order_by(page_loads.c.load)
-    return [PageLoad(*row) for row in connection.execute(query)]
+    return [PageLoad(*row) for row in connection.execute(_loads, {"ids": ids})]
 
 
 def seal(connection: Connection, participant_id: int, status: str, last_event: int) -> bool:
     """The one place where a run ends. Only the first call has any effect, and returns true."""
-    person = participants.c
-    running = update(participants).where(person.id == participant_id, person.status == PARTIAL)
-    ended = running.values(status=status, finished_at=now_ms(), sealed_at_event=last_event, changes=person.changes + 1)
-    return bool(connection.execute(ended).rowcount)
+    ending = {"who": participant_id, "status": status, "finished_at": now_ms(), "sealed_at_event": last_event}
+    return bool(connection.execute(_seal, ending).rowcount)
 
 
 def enter_bonus(connection: Connection, person: Participant, amount: int, currency: str) -> bool:
@@ -214,6 +234,7 @@ def withdraw(connection: Connection, participant_id: int) -> None:
         for run_id in ids:
             seal(connection, run_id, WITHDRAWN, 0)
         amend(connection, ids, status=WITHDRAWN)
+        jobs.spoil(connection, person.study, person.mode, "Someone has since withdrawn their data.")
 
 
 def _runs_of(connection: Connection, person: Participant) -> list[Participant]:

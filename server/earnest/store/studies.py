@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, get_args
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from earnest.errors import UserError, suggestion
 from earnest.store import audit, rule_changes
@@ -19,6 +19,7 @@ NO_FOLDER = ""
 
 # A version is a hash of its content, so what was loaded once never goes stale.
 _loaded: dict[str, Study] = {}
+_by_name = select(studies.c.version, studies.c.state).where(studies.c.name == bindparam("name"))
 
 
 def publish(database: Database, study: Study) -> None:
@@ -86,7 +87,7 @@ def set_up_in_dashboard(connection: Connection) -> list[str]:
 
 
 def state(connection: Connection, name: str) -> State:
-    found: State = connection.execute(select(studies.c.state).where(studies.c.name == name)).scalar_one()
+    found: State = connection.execute(_by_name, {"name": name}).one().state
     return found
 
 
@@ -104,8 +105,8 @@ def names(connection: Connection) -> list[str]:
 
 
 def current(connection: Connection, name: str) -> Study | None:
-    version = connection.scalar(select(studies.c.version).where(studies.c.name == name))
-    return None if version is None else frozen(connection, version)
+    found = connection.execute(_by_name, {"name": name}).first()
+    return None if found is None else frozen(connection, found.version)
 
 
 def served(database: Database, folder_or_name: Path) -> Study:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import case, delete, func, select, update
+from sqlalchemy import bindparam, case, delete, func, select, update
 
 from earnest.store import audit as audit_log
 from earnest.store.database import Connection, insert_into
@@ -22,11 +22,11 @@ from earnest.store.schema import (
 )
 
 _person = participants.c
+_pass = select(passes.c.audit_id).where(passes.c.study == bindparam("study"), passes.c.platform_id == bindparam("id"))
 
 
 def has_pass(connection: Connection, study: str, platform_id: str) -> bool:
-    chosen = (passes.c.study == study) & (passes.c.platform_id == platform_id)
-    return connection.scalar(select(passes.c.audit_id).where(chosen)) is not None
+    return connection.scalar(_pass, {"study": study, "id": platform_id}) is not None
 
 
 def give_pass(connection: Connection, study: str, platform_id: str, audit_id: int) -> None:

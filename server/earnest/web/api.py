@@ -1,6 +1,6 @@
 """The calls of docs/protocol.md."""
 
-from typing import Any, NoReturn
+from typing import Any
 
 from flask import Blueprint, Response, request, url_for
 from pydantic_core import to_json
@@ -19,9 +19,9 @@ blueprint = Blueprint("api", __name__, url_prefix="/api")
 def enter() -> Response:
     shared = services()
     asked = parse(Enter, request.get_data())
-    token = entering.enter(
-        shared.database, shared.credentials, shared.credentials.read_ticket(asked.ticket), asked.browser
-    )
+    ticket = shared.credentials.read_ticket(asked.ticket)
+    shared.rates.count("entries", (ticket.study, ticket.mode))
+    token = entering.enter(shared.database, shared.credentials, ticket, asked.browser)
     return _reply({"token": shared.credentials.sign_token(token)})
 
 
@@ -35,17 +35,12 @@ def relink() -> Response:
 @blueprint.post("/resume")
 def resume() -> Response:
     shared = services()
-    state = running.resume(shared.database, shared.credentials, _token(), parse(Resume, request.get_data()).device)
+    state = running.resume(shared.database, shared.credentials, _token(), parse(Resume, request.get_data()))
     for step in state["steps"]:
         step["assets"] = asset(f"tasks/{step['task']}/")
+        step["version"] = state["version"]
         step["files"] = url_for("study_files.file", version=state["version"], path="")
     return _reply(state)
-
-
-@blueprint.post("/events")
-def events() -> NoReturn:
-    """Reached only by an upload that failed in `uploads.shortcut`, so that it is answered like any other failure."""
-    raise request.environ[uploads.FAILURE]
 
 
 @blueprint.post("/finish")

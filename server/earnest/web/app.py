@@ -54,7 +54,8 @@ def create_app(database: Database, public_url: str = "", meter: Meter | None = N
     ):
         app.register_blueprint(module.blueprint)
     app.extensions["meter"] = meter = meter or Meter()
-    metered = meter.around(limits.shedding(uploads.shortcut(app.wsgi_app, app.extensions["earnest"]), app.wsgi_app))
+    quick = uploads.shortcut(assets.remembered(app.wsgi_app), app.extensions["earnest"])
+    metered = meter.around(limits.shedding(quick, app.wsgi_app))
     app.wsgi_app = placed_at(public_url, metered) if public_url else metered  # type: ignore[method-assign, assignment]
     app.teardown_request(_name_route)
     app.after_request(_compress)
@@ -64,12 +65,11 @@ def create_app(database: Database, public_url: str = "", meter: Meter | None = N
 
 
 def _protect(response: Response) -> Response:
-    if response.mimetype == "text/html":
-        response.headers.setdefault("Content-Security-Policy", content_policy(g.get("study")))
-        response.headers.setdefault("Cache-Control", "no-store")
-        # Links hold platform IDs and keys, which other sites must not learn.
-        response.headers["Referrer-Policy"] = "same-origin"
-        response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers.setdefault("Content-Security-Policy", content_policy(g.get("study")))
+    response.headers.setdefault("Cache-Control", "no-store")
+    # Links hold platform IDs and keys, which other sites must not learn.
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["X-Content-Type-Options"] = "nosniff"
     return response
 
 

@@ -3,11 +3,14 @@
 import gzip
 import hashlib
 import mimetypes
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Blueprint, Response, abort, request, url_for
+from werkzeug.http import parse_accept_header
 
 from earnest.task import task_folder, task_names
 from earnest.web import sandbox
@@ -50,7 +53,35 @@ def asset(path: str) -> str:
 
 
 def runtime_modules() -> list[str]:
-    return [asset(path) for path in _contents() if path.startswith("runtime/") and path.endswith(".js")]
+    root = asset("")
+    return [root + path for path in _contents() if path.startswith("runtime/") and path.endswith(".js")]
+
+
+def remembered(flask: WSGIApplication) -> WSGIApplication:
+    """Repeats Flask's answer for each file, since every newcomer asks for dozens of them."""
+    answers: dict[tuple[str, bool], tuple[list[tuple[str, str]], bytes]] = {}
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"].removeprefix(f"/static/{_stamp()}/")
+        # A frame's policy names the host that was asked.
+        if path not in _contents() or path.endswith(".html") or environ["REQUEST_METHOD"] != "GET":
+            return flask(environ, start_response)
+        key = path, _takes_gzip(environ.get("HTTP_ACCEPT_ENCODING"))
+        if key not in answers:
+            answer = Response.from_app(flask, environ, buffered=True)
+            if answer.status_code != 200:
+                return answer(environ, start_response)
+            answers[key] = answer.headers.to_wsgi_list(), answer.data
+        headers, body = answers[key]
+        start_response("200 OK", headers.copy())
+        return [body]
+
+    return application
+
+
+@lru_cache(32)
+def _takes_gzip(header: str | None) -> bool:
+    return bool(parse_accept_header(header)["gzip"])
 
 
 @blueprint.get("/static/<stamp>/<path:path>")

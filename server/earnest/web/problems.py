@@ -16,6 +16,7 @@ from earnest.study.files import LIBRARY
 from earnest.study.model import Study
 from earnest.study.wording import default_words, rendered
 from earnest.web.dashboard.cookie import in_admin
+from earnest.web.limits import WINDOW_SECONDS
 
 OUTCOMES: dict[str, Outcome] = {
     "wrong_device": "wrong_device",
@@ -36,7 +37,8 @@ def way_out(study: Study, outcome: Outcome) -> str | None:
 
 @blueprint.app_errorhandler(RefusalError)
 def refused(error: RefusalError) -> ResponseReturnValue:
-    return _explain(error.code, str(error)), error.status
+    pause = {"Retry-After": str(WINDOW_SECONDS // 2)} if error.status == 429 else {}
+    return _explain(error.code, str(error)), error.status, pause
 
 
 @blueprint.app_errorhandler(BadLinkError)
@@ -58,7 +60,7 @@ def mistaken(error: UserError) -> ResponseReturnValue:
 @blueprint.app_errorhandler(StoreError)
 def not_stored(error: StoreError) -> ResponseReturnValue:
     current_app.logger.error("%s", error)
-    return _explain("server_error", "Nothing was stored. Send it again."), 503, {"Retry-After": "1"}
+    return _explain("server_error", "It may not have been stored. Send it again."), 503, {"Retry-After": "1"}
 
 
 @blueprint.app_errorhandler(HTTPException)

@@ -1,12 +1,13 @@
 """What the views share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flask import current_app
 
 from earnest.participation.credentials import Credentials
 from earnest.store.database import Database
 from earnest.store.events import EventLog
+from earnest.web.limits import Rates
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Services:
     database: Database
     credentials: Credentials
     log: EventLog
+    rates: Rates = field(default_factory=Rates)
 
 
 def services() -> Services:

@@ -8,9 +8,8 @@ from werkzeug.wsgi import get_input_stream
 from earnest.participation.credentials import Token
 from earnest.participation.messages import MAX_BODY_BYTES, Upload, parse
 from earnest.participation.refusal import RefusalError
+from earnest.web.limits import FAILURE
 from earnest.web.services import Services
-
-FAILURE = "earnest.upload_failure"
 
 
 def shortcut(flask: WSGIApplication, shared: Services) -> WSGIApplication:
@@ -28,12 +27,14 @@ def shortcut(flask: WSGIApplication, shared: Services) -> WSGIApplication:
     return application
 
 
-def bearer_token(environ: WSGIEnvironment, shared: Services) -> Token:
-    return shared.credentials.read_token(environ.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer "))
+def bearer_token(environ: WSGIEnvironment, shared: Services, counts_towards: str = "calls") -> Token:
+    token = shared.credentials.read_token(environ.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer "))
+    shared.rates.count(counts_towards, token.participant_id)
+    return token
 
 
 def _store(environ: WSGIEnvironment, shared: Services) -> int:
-    token = bearer_token(environ, shared)
+    token = bearer_token(environ, shared, "uploads")
     upload = parse(Upload, get_input_stream(environ, max_content_length=MAX_BODY_BYTES).read())
     outcome = shared.log.append(token.participant_id, [event.row() for event in upload.events])
     if isinstance(outcome, str):

@@ -1,0 +1,85 @@
+"""Limits on rate, and shedding work that the database cannot take. Both are kept in each worker's memory."""
+
+from collections.abc import Hashable, Iterable
+from queue import Empty, SimpleQueue
+from time import monotonic
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import request
+
+from earnest.participation.refusal import RefusalError
+from earnest.store.database import StoreError
+
+PATIENCE_SECONDS = 5
+"""How long a request waits for any one answer from the database."""
+WINDOW_SECONDS = 10
+# By person or by study, and never by address, which a whole classroom can share.
+MOST_IN_WINDOW = {"uploads": 2000, "calls": 100, "entries": 2000}
+# Calls mostly wait for a commit, and the more of them wait, the more share one.
+CALLS_AT_ONCE, PAGES_AT_ONCE = 64, 24
+STUCK_SECONDS = 1
+FAILURE = "earnest.failure"
+"""Where code outside Flask leaves an error, so that it is answered like any other."""
+
+
+class Rates:
+    def __init__(self) -> None:
+        self._counts: dict[tuple[str, Hashable], int] = {}
+        self._ends = 0.0
+
+    def count(self, what: str, whose: Hashable) -> None:
+        """Unlocked, since a race can only let one more through."""
+        if (now := monotonic()) >= self._ends:
+            self._counts, self._ends = {}, now + WINDOW_SECONDS
+        self._counts[what, whose] = count = self._counts.get((what, whose), 0) + 1
+        if count > MOST_IN_WINDOW[what]:
+            raise RefusalError("too_fast")
+
+
+class _Lane:
+    """A share of the threads. When it is full, newcomers wait only for as long as it keeps moving."""
+
+    def __init__(self, width: int) -> None:
+        self._free: SimpleQueue[None] = SimpleQueue()
+        self._moved_at = 0.0
+        for _ in range(width):
+            self.leave()
+
+    def join(self) -> bool:
+        while True:
+            try:
+                self._free.get(timeout=max(0, self._moved_at + STUCK_SECONDS - monotonic()))
+            except Empty:
+                if monotonic() >= self._moved_at + STUCK_SECONDS:
+                    return False
+            else:
+                self._moved_at = monotonic()
+                return True
+
+    def leave(self) -> None:
+        self._free.put(None)
+
+
+def shedding(inner: WSGIApplication, flask: WSGIApplication) -> WSGIApplication:
+    """Stuck calls leave threads for pages, and both leave threads for /healthz and for static files."""
+    calls, pages = _Lane(CALLS_AT_ONCE), _Lane(PAGES_AT_ONCE)
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"]
+        if path.startswith(("/static/", "/healthz")):
+            return inner(environ, start_response)
+        lane = calls if path.startswith("/api/") else pages
+        if not lane.join():
+            environ[FAILURE] = StoreError("Too many requests are waiting for the database.")
+            return flask(environ, start_response)
+        try:
+            return inner(environ, start_response)
+        finally:
+            lane.leave()
+
+    return application
+
+
+def raise_failure() -> None:
+    if failure := request.environ.get(FAILURE):
+        raise failure

@@ -1,0 +1,1 @@
+"""Live people and real browsers, while everything around them goes wrong."""
