@@ -65,7 +65,8 @@ def described(columns: Columns, rules: Sequence[Rule] = ()) -> str:
 
 
 def columns() -> Iterator[str]:
-    facts = {**catalogue.PARTICIPANT, **catalogue.RUN, **catalogue.RECORD, **catalogue.DECISIONS, **catalogue.PAYMENT}
+    facts = {**catalogue.PARTICIPANT, **catalogue.RUN, **catalogue.RECORD, **catalogue.DECISIONS}
+    facts |= {**catalogue.OVERRIDES, **catalogue.PAYMENT}
     yield "## participants.csv\n\n" + described(facts)
     yield "## Questionnaire indices\n\n" + described(catalogue.QUESTIONNAIRE_INDICES, catalogue.DEFAULT_RULES)
     yield "## Behaviour\n\n" + described(catalogue.BEHAVIOUR, catalogue.DEFAULT_RULES)

@@ -100,7 +100,7 @@ def _procedure(study: Study, table: pd.DataFrame, release: str) -> Iterator[str]
     titles = list(dict.fromkeys(found.title for found in study.questionnaires()))
     parts = [f"{_count(len(titles), 'questionnaire')} ({'; '.join(titles)})"] if titles else []
     parts += dict.fromkeys(f"the {task_name(step)}" for step in study.steps() if not step.task.questionnaire())
-    minutes = table["minutes"][table["status"] == COMPLETE].median()
+    minutes = table.reindex(columns=["minutes"])["minutes"][table["status"] == COMPLETE].median()
     took = f", and took a median of {minutes:.0f} minutes" if minutes >= 1.5 else ""
     yield f"The study consisted of {_listed(parts)}{took}."
     checks = [sum(len(found.checks) for found in study.questionnaires(name)) for name in study.steps_by_condition]

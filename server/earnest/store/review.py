@@ -94,12 +94,13 @@ def _as_dict(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[An
 
 def measured(connection: Connection, whose: Finishers, measure: str) -> Measured:
     """One measure of every finisher who has a score. It is cut from the stored text, as parsing it all is slow."""
-    key, find = f'"{measure}":', func.instr if connection.dialect.name == "sqlite" else func.strpos
-    start = func.nullif(find(scores.c.measures, key), 0) + len(key)
+    key, stored = f'"{measure}":', scores.c.measures
+    if connection.dialect.name == "sqlite":
+        onward = func.substr(stored, func.nullif(func.instr(stored, key), 0) + len(key), LONGEST_NUMBER)
+    else:
+        onward = func.split_part(func.split_part(stored, key, 2), ",", 1)
     otherwise = _flagged(flags.c.action == "exclude", flags.c.measure != measure)
-    query = select(
-        _person.pseudonym, _person.condition, func.substr(scores.c.measures, start, LONGEST_NUMBER), otherwise
-    )
+    query = select(_person.pseudonym, _person.condition, onward, otherwise)
     with connection.execute(query.join_from(participants, scores).where(_finished(whose))) as result:
         names, conditions, cuts, excluded = list(zip(*result.cursor.fetchall(), strict=True)) or [()] * 4
     numbers = ",".join([cut.partition(",")[0].rstrip("}") if cut else "null" for cut in cuts])

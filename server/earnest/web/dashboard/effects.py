@@ -94,11 +94,13 @@ def effects(
                 movers[then].append(Mover(value, name, condition))
 
     axis = _axis(known, [rule.threshold for rule in before]) if known else None
+    going, returning = (sorted(some, key=lambda mover: abs(mover.value - moved.threshold)) for some in movers.values())
     sizes = Counter(groups)
     return Effects(
         _tally(sizes),
         {name: _tally(sizes, name) for name in sorted(set(people.conditions))},
-        *(sorted(movers[back], key=lambda mover: abs(mover.value - moved.threshold)) for back in (False, True)),
+        going,
+        returning,
         flagged=sum(value in flagged for value in known),
         by_hand=by_hand,
         unmeasured=len(groups) - len(known),

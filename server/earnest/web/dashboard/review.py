@@ -12,6 +12,7 @@ from earnest.store import audit, overrides, review
 from earnest.store.review import Finishers, Pile
 from earnest.web.dashboard import person
 from earnest.web.dashboard.access import needs, study_blueprint, who
+from earnest.web.dashboard.blinding import Sight, is_blind
 from earnest.web.dashboard.evidence import text_column
 from earnest.web.dashboard.scope import Scope, asked_scope
 from earnest.web.services import services
@@ -35,7 +36,7 @@ def page(name: str) -> str:
         at = asked.get("at") or _next(people, asked.get("after"))
         last = person.find(connection, scope, asked["decided"]).person if "decided" in asked else None
         order = list(people)
-        place = order.index(at) if at in people else len(order)
+        place = order.index(at) if at and at in people else len(order)
         queue = {
             "pile": pile,
             "piles": {key: label for key, label in PILES.items() if key != "text" or whose.writers},
@@ -76,7 +77,7 @@ def _finishers(scope: Scope) -> Finishers:
         (version, condition)
         for version, study in scope.versions.items()
         for condition, steps in study.steps_by_condition.items()
-        if any(map(text_column, steps))
+        if any(text_column(step) and Sight(study, is_blind(scope.study)).shows_step(step) for step in steps)
     ]
     return Finishers(scope.study.name, scope.mode, writers)
 
@@ -84,5 +85,5 @@ def _finishers(scope: Scope) -> Finishers:
 def _next(people: Mapping[str, bool], after: str | None) -> str | None:
     """The next who is still waiting. After the last, those who were skipped come round again."""
     order = list(people)
-    start = order.index(after) + 1 if after in people else 0
+    start = order.index(after) + 1 if after and after in people else 0
     return next((name for name in order[start:] + order[:start] if not people[name]), None)

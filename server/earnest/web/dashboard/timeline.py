@@ -45,7 +45,7 @@ def timeline(events: Sequence[Event], hidden_steps: Collection[str]) -> Timeline
     for before, event in zip([*ordered[:1], *ordered], ordered, strict=False):
         if event.step in hidden_steps:
             continue
-        gap = max(event.at - before.at, 0)
+        gap = max(_own_time(event) if event is before else event.at - before.at, 0)
         drawn = min(gap, LONGEST_DRAWN_MS)
         clock, took = clock + drawn, took + gap
         if event.step:
@@ -72,6 +72,13 @@ def timeline(events: Sequence[Event], hidden_steps: Collection[str]) -> Timeline
         [(name, duration(spent), placed(start, end)) for name, (start, end, spent) in steps.items()],
         [(lane, total(lane), sorted({placed(*span) for span in spans})) for lane, spans in lanes.items()],
     )
+
+
+def _own_time(first: Event) -> int:
+    """Nothing marks when the first page appeared, but its answer may say how long it took."""
+    data = json.loads(first.data)
+    ms = data.get("ms", data.get("rt_ms"))
+    return round(ms) if isinstance(ms, int | float) else 0
 
 
 def _happenings(before: Event, event: Event, gap: int) -> Iterator[tuple[str, int]]:
