@@ -1,34 +1,50 @@
 """The commands as functions that take and return DataFrames. A mistake raises `earnest.UserError`."""
 
 import logging
-from collections.abc import Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import pandas as pd
 
 from earnest import fitting
-from earnest.analysis.factors.fitting import fit_factors as fit_factors
+from earnest.analysis.factors import fitting as factor_fitting
+from earnest.analysis.factors import multiverse, pls, scoring
 from earnest.analysis.factors.multiverse import Sample as Sample
-from earnest.analysis.factors.multiverse import factor_multiverse as factor_multiverse
 from earnest.analysis.factors.multiverse_report import multiverse_report as multiverse_report
-from earnest.analysis.factors.pls import factor_pls as factor_pls
-from earnest.analysis.factors.scoring import score_factors as score_factors
 from earnest.screening import files
 from earnest.study.loading import load_study
-from earnest.tables.reading import read_table
-from earnest.tables.table import Table
+from earnest.tables.reading import Data, as_table
 
 if TYPE_CHECKING:
     from earnest.analysis.audit.whole import Audit
 
 Location = str | PathLike[str]
-Data = pd.DataFrame | Location
 Patterns = str | Iterable[str]
 
+Options = ParamSpec("Options")
+Noted = TypeVar("Noted", factor_fitting.Factors, scoring.Scored, multiverse.Multiverse, pls.Pls)
+
 log = logging.getLogger("earnest")
+
+
+def _logging_notes(analysis: Callable[Options, Noted]) -> Callable[Options, Noted]:
+    @wraps(analysis)
+    def run(*arguments: Options.args, **options: Options.kwargs) -> Noted:
+        result = analysis(*arguments, **options)
+        for note in result.notes:
+            log.warning(note)
+        return result
+
+    return run
+
+
+fit_factors = _logging_notes(factor_fitting.fit_factors)
+score_factors = _logging_notes(scoring.score_factors)
+factor_multiverse = _logging_notes(multiverse.factor_multiverse)
+factor_pls = _logging_notes(pls.factor_pls)
 
 
 def screen(
@@ -74,9 +90,13 @@ def screen(
     return _frame(files.screen_table(_reader(responses), request), responses, id)
 
 
-def score(task: str, trials: Data) -> pd.DataFrame:
-    """A row for each person in a table of trials, with the task's measures and a verdict, as from `earnest score`."""
-    return _frame(files.score_table(_reader(trials), files.scoring_task(task)), trials)
+def score(task: str, trials: Data, study: Location | None = None) -> pd.DataFrame:
+    """A row for each person in a table of trials, with the task's measures and a verdict, as from `earnest score`.
+
+    With `study`, a study's folder, `task` names a step, and the study's rules judge it.
+    """
+    keys = None if study is None else load_study(Path(study), keys_only=True)
+    return _frame(files.score_table(_reader(trials), *files.scoring(task, keys)), trials)
 
 
 def fit(
@@ -100,7 +120,8 @@ def fit(
     result = fitting.fit_table(
         table, kind, chosen, covariates=traits, names=names, settings=settings, seed=seed, cluster=cluster
     )
-    tables = {name: found[list(kept)] for name, (found, kept) in {"people": result.people, **result.tables}.items()}
+    sheets = {"people": result.people, **result.tables}
+    tables = {name: found.reindex(columns=list(kept)) for name, (found, kept) in sheets.items()}
     return tables | {"people": _returned(tables["people"], result.notes, trials)}
 
 
@@ -131,10 +152,7 @@ def _texts(given: object) -> list[str]:
 
 
 def _reader(data: Data) -> files.Reader:
-    if not isinstance(data, pd.DataFrame):
-        return partial(read_table, Path(data))
-    indexed = any(name is not None and name not in data for name in data.index.names)
-    return partial(Table.from_frame, data.reset_index() if indexed else data, "the table")
+    return partial(as_table, data, "the table")
 
 
 def _frame(result: files.Result, data: Data, id_column: str | None = None) -> pd.DataFrame:

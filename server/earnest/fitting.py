@@ -58,12 +58,10 @@ def _covariates(table: Table, names: Sequence[str], participants: pd.Series) -> 
         raise UserError(
             f"{table.name} has {len(names)} columns beside participant. Name those to use with --covariate."
         )
-    people = table.text("participant", required=True)
-    if (repeated := people.duplicated()).any():
-        table.refuse(int(repeated.argmax()), "participant", "this person appears twice. Keep one row for each person.")
+    people = table.people("participant")
     if not people.isin(participants).any():
         raise UserError(
-            f"Nobody in {table.name} is among the trials: it has '{people.get(0, '')}' where the trials have "
+            f"Nobody in {table.name} is among the trials: it has '{next(iter(people), '')}' where the trials have "
             f"'{participants.iloc[0]}'. Write each participant the same way in both."
         )
     values = pd.concat([covariate_columns(table, name) for name in dict.fromkeys(map(normalise, names))], axis=1)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from earnest.analysis.mixed.tables import MEDIAN_AND_INTERVAL, with_intervals
 from earnest.analysis.models import Fit, Model, Request, Sheet
 from earnest.analysis.parallel import spread_seeded
 from earnest.columns import Column, Columns
@@ -23,7 +24,6 @@ from .model_posterior import Posterior, posterior, standard_points
 LEAST_ESS = 200
 REPLAYS = 200
 _TRIALS_PER_JOB = 50_000
-_MEDIAN_AND_INTERVAL = (0.5, 0.025, 0.975)
 
 PARAMETERS = {
     "beta": "Inverse temperature: how closely choices follow the learnt values",
@@ -31,15 +31,7 @@ PARAMETERS = {
     "eta_neg": "Learning rate after no reward",
     "kappa": "Asymmetry of learning: (eta_pos - eta_neg) / their sum",
 }
-ESTIMATES: Columns = {
-    name + ending: Column(description)
-    for name, meaning in PARAMETERS.items()
-    for ending, description in (
-        ("", meaning),
-        ("_low", f"Lower end of the 95% posterior interval of {name}"),
-        ("_high", f"Upper end of the 95% posterior interval of {name}"),
-    )
-}
+ESTIMATES = with_intervals(PARAMETERS)
 PEOPLE: Columns = {
     **PARTICIPANT,
     "n_trials": Column("Trials with a choice", "integer"),
@@ -99,7 +91,7 @@ def fit(request: Request) -> Fit:
     curves[["n_choices", "observed"]] = pd.Series(correct).groupby(place).agg(["count", "mean"])
     replayed = ratio(sum(hits for _, hits in results), curves[["n_choices"]])
     curves["simulated"] = replayed.mean(1)
-    curves["simulated_low"], curves["simulated_high"] = np.quantile(replayed, _MEDIAN_AND_INTERVAL[1:], axis=1)
+    curves["simulated_low"], curves["simulated_high"] = np.quantile(replayed, MEDIAN_AND_INTERVAL[1:], axis=1)
     return Fit(Sheet(people[list(PEOPLE)], PEOPLE), {"curves": Sheet(curves, CURVES)})
 
 
@@ -131,7 +123,7 @@ def _fit_people(
 def _estimates(found: Posterior) -> Floats:
     _, eta_pos, eta_neg = found.parameters
     values = np.vstack([found.parameters, (eta_pos - eta_neg) / (eta_pos + eta_neg)])
-    estimates = np.quantile(values, _MEDIAN_AND_INTERVAL, axis=1, weights=found.weights, method="inverted_cdf").T
+    estimates = np.quantile(values, MEDIAN_AND_INTERVAL, axis=1, weights=found.weights, method="inverted_cdf").T
     _, eta_pos, eta_neg, _ = estimates[:, 0]
     estimates[3, 0] = (eta_pos - eta_neg) / (eta_pos + eta_neg)  # From the two medians, as in the paper.
     return np.ravel(estimates)

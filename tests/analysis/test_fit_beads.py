@@ -7,6 +7,7 @@ from earnest_tasks.beads.model_ratings import rated
 from earnest_tasks.beads.model_stopping import predicted_draws
 from scipy import stats
 
+import earnest
 from support.fits import exported, fit
 
 MODELS = {"weights": "weight_other", "paper": "ws", "variants": "draws_intercept"}
@@ -127,3 +128,8 @@ def test_exact_ratings_sit_on_a_bound_and_an_unmoved_slider_is_left_out(trials, 
 )
 def test_what_cannot_be_fitted_is_refused_with_its_cause(trials, tmp_path, change, options, message):
     assert message in fit("beads", change(trials), tmp_path, *options, fails=True)
+
+
+def test_python_gives_empty_columns_where_there_is_no_trait_to_compare(trials):
+    comparison = earnest.fit("beads", trials, "paper")["comparison"]
+    assert comparison["elpd_gain"].isna().tolist() == [True]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from earnest import score
 from support.commands import earnest
 from support.studies import reference, write_study
 
@@ -95,3 +96,22 @@ def test_a_result_never_overwrites_its_input(tmp_path):
     trials.write_text(text := "participant,trial,best,choice,reward\na,1,0,0,1\n")
     assert "would destroy" in earnest("score", "reversal", trials, "-o", trials, fails=True)
     assert trials.read_text() == text
+
+
+def test_a_missing_answer_column_is_not_mistaken_for_a_time(screen):
+    assert "Did you mean" not in screen("participant,q_1,q_2,q_3,q_4,q_seconds\na,1,1,1,0,9\n", fails=True)
+
+
+def test_an_item_that_nobody_answered_is_named(screen, tmp_path):
+    screen(HEADER + "".join(f"p{n},1,,1,0,1,9\n" for n in range(10)))
+    said = earnest("screen", tmp_path / "in.csv", "--study", tmp_path / "study", "-o", tmp_path / "out.csv")
+    assert "Nobody answered q_2." in said
+
+
+def test_score_doubts_times_in_seconds_and_takes_a_studys_rules(tmp_path):
+    trials = pd.DataFrame({"participant": "a", "trial": range(1, 31), "block": 1, "best": 0, "choice": 0, "reward": 1})
+    assert "median of 0.6," in score("reversal", trials.assign(rt_ms=0.6)).attrs["notes"][0]
+    usual = score("reversal", trials.assign(rt_ms=600))
+    assert (usual.attrs["notes"], usual["included"][0]) == ([], True)
+    body = "[[steps]]\ntask = 'reversal'\n[[rules]]\nmeasure = 'reversal_points'\nabove = 9\naction = 'exclude'"
+    assert not score("reversal", trials.assign(rt_ms=600), write_study(tmp_path / "study", body))["included"][0]

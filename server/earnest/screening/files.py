@@ -8,13 +8,13 @@ import pandas as pd
 from pydantic import ValidationError
 
 from earnest.columns import Columns
-from earnest.errors import UserError, suggestion
+from earnest.errors import UserError, listed, suggestion
 from earnest.measures.arrays import Floats, one_thread
 from earnest.screening import decisions, item_patterns, unscored, with_study, without_study
 from earnest.screening.key import TIMER, Key
 from earnest.screening.questionnaires import follow_ups, own_measures
 from earnest.screening.tools import HEADER_NAMES, read_sheet
-from earnest.screening.tools.sheet import TOTAL, Sheet, listed
+from earnest.screening.tools.sheet import TOTAL, Sheet
 from earnest.store.participants import COMPLETE
 from earnest.study import catalogue
 from earnest.study.model import Study, rules_in_force
@@ -24,6 +24,8 @@ from earnest.study.section import mistakes
 from earnest.study.settings import Screening
 from earnest.tables.table import Table
 from earnest.task import AnyTask, task_type
+
+_IMPOSSIBLE_MS = 20
 
 Reader = Callable[[Collection[str]], Table]
 """Reads the table, given names that point out its header row."""
@@ -125,11 +127,19 @@ def score_table(read: Reader, task: AnyTask, rules: Sequence[Rule] | None = None
     given, judged = dict.fromkeys(task.measures(), done), measures[done].reindex(measures.index)
     verdicts = decisions.decide(judged, status, rules, given, [(given, True, unscored.TOO_FEW_TRIALS)])
     verdicts.table[measures.columns] = measures
-    return _result(verdicts, task.measures(), rules, status)
+    notes = [
+        f"The times in '{table.spelling(name)}' have a median of {median:g}, and are read as milliseconds. "
+        "If they are seconds, multiply them by 1,000."
+        for name, median in trials.filter(regex="^(rt\\d?|latency)_ms$").median().items()
+        if isinstance(name, str) and 0 < median < _IMPOSSIBLE_MS
+    ]
+    return replace(_result(verdicts, task.measures(), rules, status), notes=notes)
 
 
-def step_scoring(study: Study, name: str) -> tuple[AnyTask, list[Rule]]:
-    """A step's kind of task, and the study's rules on its measures."""
+def scoring(name: str, study: Study | None) -> tuple[AnyTask, list[Rule]]:
+    """A task and its default rules; or a step's kind of task, and the study's rules on its measures."""
+    if study is None:
+        return (task := scoring_task(name)), list(task.rules())
     if (step := (steps := {step.name: step for step in study.steps()}).get(name)) is None:
         raise UserError(f"The study '{study.name}' has no step '{name}'. {suggestion(name, steps)}")
     rules = (rule for rule in rules_in_force([study]) if rule.measure in step.task_columns())

@@ -7,14 +7,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from earnest.errors import UserError
+from earnest.errors import UserError, listed
 from earnest.measures.arrays import Floats
-from earnest.measures.outliers import FEWEST_PEOPLE
 from earnest.measures.risk_answers import MOST_OPTIONS
+from earnest.measures.strays import least_gap, usual_run
 from earnest.screening.item_patterns import named
 from earnest.screening.questionnaires import SLIDER_STEPS
 from earnest.screening.tools.gorilla import QUANTISED
-from earnest.screening.tools.sheet import Sheet, listed
+from earnest.screening.tools.sheet import Sheet
 from earnest.study.questionnaire import Item
 from earnest.tables.table import Table, fold
 
@@ -22,7 +22,7 @@ _NUMBER = r"-?\d{1,9}(?:\.\d+)?"
 _NUMBERED_LABEL = re.compile(r"(-?\d+)\s*[-–=:.)(]\s*[^\d\s].*|\D*\((-?\d+)\)", re.DOTALL)
 _SEVERAL = re.compile(r"\[.*\]|\d+(\s*[,;|]\s*\d+)+", re.DOTALL)
 _CHECKBOX = re.compile(r"___\w+$|\(choice=")
-_STRAY_GAP, _MOST_CODES, _LARGEST = 4, 3, 1e9
+_LARGEST = 1e9
 _APART = "Leave the column out of --items"
 
 
@@ -114,13 +114,9 @@ def _refuse_strays(table: Table, names: Sequence[str], answers: Floats) -> None:
     if np.isnan(lowest).all():
         return
     low, high = np.nanquantile(lowest, 0.5, method="higher"), np.nanquantile(highest, 0.5, method="lower")
-    gap = _STRAY_GAP if answers.shape[1] >= FEWEST_PEOPLE else MOST_OPTIONS
-    # A code can be in every column. It shows as one of a few values that lie apart from the usual run.
-    seen, counts = np.unique(answers[np.isfinite(answers)], return_counts=True)
-    runs = (np.diff(seen, prepend=seen[0]) >= gap).cumsum()
-    usual = seen[runs == np.argmax(np.bincount(runs, counts) * (np.bincount(runs) > 1))]
-    if len(usual) > 1 and 0 < len(seen) - len(usual) <= _MOST_CODES and usual[-1] - usual[0] < MOST_OPTIONS:
-        low, high, slack = usual[0], usual[-1], gap
+    gap = least_gap(answers.shape[1])
+    if usual := usual_run(answers, gap):  # A code can be in every column.
+        (low, high), slack = usual, gap
     else:
         slack = max(high - low, gap)
     fractions = answers % 1 > 0

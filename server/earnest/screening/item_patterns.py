@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from earnest.errors import UserError, suggestion
+from earnest.errors import UserError, listed, suggestion
 from earnest.screening.tools.gorilla import QUANTISED
-from earnest.screening.tools.sheet import Sheet, listed
+from earnest.screening.tools.sheet import Sheet
 from earnest.tables.header import matches, normalise
 from earnest.tables.table import Table
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earnest.errors import UserError, suggestion
+from earnest.errors import UserError, listed, suggestion
 from earnest.measures.arrays import Floats
 from earnest.measures.speed import FEWEST_FOR_MEDIAN
 from earnest.screening import item_patterns
-from earnest.screening.tools.sheet import Sheet, listed
+from earnest.screening.tools.sheet import Sheet
 from earnest.study.model import Study
 from earnest.study.questionnaire import Item, Questionnaire
 from earnest.tables.header import normalise
@@ -34,6 +34,10 @@ def read_answers(sheet: Sheet, study: Study, patterns: Sequence[str], counted_fr
         for item in items
         for name in item.answer_columns
     }
+    scored = dict.fromkeys(item.column for found in questionnaires for scale in found.scales for item in scale.items)
+    blank = [table.spelling(name) for name in scored if name in answers and np.isnan(answers[name]).all()]
+    if blank and len(table) >= FEWEST_FOR_MEDIAN:
+        sheet.notes.append(f"Nobody answered {listed(blank)}.")
     for found in questionnaires if counted_from is None and len(table) >= FEWEST_FOR_MEDIAN else ():
         zeros = [item for item in found.ordered_items if item.values[0] == 0 and item.column not in from_zero]
         if zeros and not any((answers[item.column] == 0).any() or table.words(item.column) for item in zeros):

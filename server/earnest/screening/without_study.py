@@ -8,13 +8,13 @@ from itertools import groupby
 
 import numpy as np
 
-from earnest.errors import UserError
+from earnest.errors import UserError, listed
 from earnest.measures.arrays import Floats
 from earnest.measures.outliers import FEWEST_PEOPLE
 from earnest.measures.pairs import item_correlations
 from earnest.screening import item_patterns
 from earnest.screening.item_answers import Options, read_scale
-from earnest.screening.tools.sheet import Sheet, listed
+from earnest.screening.tools.sheet import Sheet
 from earnest.study import catalogue
 from earnest.study.questionnaire import Item, Questionnaire, Scale
 

@@ -7,6 +7,11 @@ from statistics import median
 from typing import NamedTuple
 
 ROWS_SEARCHED = 50
+ID_NAMES = (
+    *("participant", "participant_id", "subject", "subject_id", "subj", "subid", "id", "pid", "respondent"),
+    *("respondent_id", "prolific_pid", "prolific_id", "worker_id", "run_id"),
+)
+"""The usual names of the column that identifies people."""
 
 
 class Header(NamedTuple):

@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Collection
+from os import PathLike
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -16,6 +17,8 @@ from earnest.tables.delimited import read_text
 from earnest.tables.table import Table
 from earnest.tables.text import decode
 from earnest.tables.workbook import read_workbook
+
+Data = pd.DataFrame | str | PathLike[str]
 
 MAX_BYTES = 2_000_000_000
 """The largest file that is read, before and after decompressing."""
@@ -52,6 +55,14 @@ def read_table(path: Path, expected: Collection[str], content: bytes | None = No
         raise UserError(f"{path} holds bytes that are not text. Save the table as CSV (UTF-8) or xlsx.") from None
     del content  # It may be large.
     return read_text(str(path), text, expected)
+
+
+def as_table(data: Data, name: str, expected: Collection[str]) -> Table:
+    """A file, or a DataFrame that messages call `name`. A named index counts as a column."""
+    if not isinstance(data, pd.DataFrame):
+        return read_table(Path(data), expected)
+    indexed = any(level is not None and level not in data for level in data.index.names)
+    return Table.from_frame(data.reset_index() if indexed else data, name, expected)
 
 
 def _read_parquet(path: Path, content: bytes) -> Table:

@@ -18,6 +18,7 @@ from earnest.tables.header import find_header, normalise
 from earnest.tables.numerals import Floats
 
 _FLAG_WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
+_TIMES = ("_ms", "_seconds")
 _ROWS_SAMPLED = 200
 _LONGEST_VALUE_SHOWN = 60
 _MOST_SUGGESTIONS = 5
@@ -134,7 +135,8 @@ class Table:
         wanted = list(dict.fromkeys(names))
         if missing := [name for name in wanted if name not in self]:
             spare = self._places.keys() - map(normalise, wanted)
-            hints = {name: suggestion(name, spare) for name in missing[:_MOST_SUGGESTIONS]}
+            answers = {name for name in spare if not name.endswith(_TIMES)}
+            hints = {n: suggestion(n, spare if n.endswith(_TIMES) else answers) for n in missing[:_MOST_SUGGESTIONS]}
             raise UserError(
                 f"{self.name} lacks the column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing))}. "
                 "Add or rename columns in the header row."
@@ -153,6 +155,13 @@ class Table:
         if required and (empty := np.asarray(pc.equal(texts, ""))[indices]).any():
             self.refuse(int(empty.argmax()), name, "the cell is empty. Fill it in or delete the row.")
         return pd.Series(texts.take(indices), dtype="str", name=name)
+
+    def people(self, name: str) -> pd.Index:
+        """The IDs of a table that has one row for each person."""
+        people = self.text(name, required=True)
+        if (repeated := people.duplicated()).any():
+            self.refuse(int(repeated.argmax()), name, "this person appears twice. Keep one row for each person.")
+        return pd.Index(people, name="participant")
 
     def numbers(
         self, name: str, *, codes: Collection[float] | None = None, labels: Mapping[str, float] | None = None

@@ -4,7 +4,8 @@ from earnest.screening.tools.gorilla import Gorilla
 from earnest.screening.tools.jspsych import JsPsych
 from earnest.screening.tools.qualtrics import Qualtrics
 from earnest.screening.tools.redcap import Redcap
-from earnest.screening.tools.sheet import ID_NAMES, Sheet
+from earnest.screening.tools.sheet import Sheet
+from earnest.tables.header import ID_NAMES
 from earnest.tables.table import Table
 
 TOOLS: tuple[type[Sheet], ...] = (Gorilla, JsPsych, Qualtrics, Redcap)

@@ -9,20 +9,10 @@ from earnest.errors import UserError
 from earnest.measures.arrays import Floats
 from earnest.store.participants import COMPLETE
 from earnest.study import catalogue
-from earnest.tables.header import normalise
+from earnest.tables.header import ID_NAMES, normalise
 from earnest.tables.table import Table
 
-ID_NAMES = (
-    *("participant", "participant_id", "subject", "subject_id", "subj", "id", "pid", "respondent", "respondent_id"),
-    *("prolific_pid", "prolific_id", "worker_id", "run_id"),
-)
 TOTAL = "total"
-_MOST_LISTED = 8
-
-
-def listed(names: Sequence[object]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(map(str, names[:_MOST_LISTED])) + more
 
 
 class Sheet:
