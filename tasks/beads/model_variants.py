@@ -23,7 +23,7 @@ from .model_ratings import EDGE, checked
 FACTORS = ("ratio", "reversed", "replaced")
 SEQUENCES, INSTRUCTIONS = ("forward", "reversed"), ("kept", "replaced")
 OUTCOME: Columns = {"outcome": Column("draws, on the log scale, or certainty, on the logit scale", "text")}
-P_FDR: Columns = {"p_fdr": Column("p, corrected for false discovery by Benjamini and Hochberg's method")}
+P_FDR: Columns = {"p_fdr": Column("p, corrected for false discovery by Benjamini and Hochberg's method", rounded=False)}
 PEOPLE: Columns = {
     **PARTICIPANT,
     "n_rounds": Column("Rounds with a rated decision", "integer"),

@@ -121,3 +121,12 @@ def test_fits_that_fail_or_sit_on_a_bound_say_so_in_their_rows(trials, tmp_path)
 def test_what_cannot_be_fitted_is_refused_with_its_cause(trials, tmp_path, change, options, message):
     assert message in fit("two_step", change(trials), tmp_path, *options, fails=True)
     assert not list(tmp_path.glob("fit*"))
+
+
+def test_coded_genders_are_groups_and_a_tiny_p_is_not_zero(trials, tmp_path):
+    many = pd.concat(trials.assign(participant=trials["participant"].astype(str) + copy) for copy in "abcde")
+    people = pd.DataFrame({"participant": many["participant"].unique(), "gender": [1, 2, 3] * 20})
+    people.to_csv(tmp_path / "people.csv", index=False)
+    effects = fit("two_step", many, tmp_path, "--covariates", tmp_path / "people.csv")["effects"]
+    assert effects["covariate"].dropna().unique().tolist() == ["gender_2", "gender_3"]
+    assert 0 < effects["p"].min() < 1e-7

@@ -27,7 +27,7 @@ WALD: Columns = {
     "low": Column("Lower end of its 95% interval"),
     "high": Column("Upper end of its 95% interval"),
     "z": Column("estimate / se"),
-    "p": Column("Two-sided p of z"),
+    "p": Column("Two-sided p of z", rounded=False),
 }
 CONVERGED: Columns = {"converged": Column("1 if the fit converged", "flag")}
 STATUS: Columns = {**CONVERGED, "at_bound": Column("1 if the fit lies at the edge of what the model allows", "flag")}
