@@ -85,7 +85,7 @@ def test_a_later_wave_is_scored_by_saved_means_and_items_by_name(file, tmp_path)
     later = ANSWERS.head(3).iloc[:, ::-1].rename(columns=lambda name: name.upper().replace("_", ""))
     later.to_excel(tmp_path / "later.xlsx", index=False)
     second = [*score, tmp_path / "later.xlsx", "-o", tmp_path / "second.csv"]
-    assert "z-scoring within a sample takes 10" in earnest(*second, fails=True)
+    assert "z-score within the sample: 3, and it takes 10" in earnest(*second, fails=True)
     earnest(*second, "--standardise", tmp_path / "means.csv")
     first = pd.read_csv(tmp_path / "first.csv")
     assert list(first) == ["participant", "factor_1", "factor_2", "factor_3"]
@@ -173,3 +173,25 @@ def test_pls_finds_a_real_effect_and_no_effect_in_noise(file, tmp_path):
     fit = factor_pls(noise, "x_0").fit.iloc[0]
     assert fit["r_train"] > 0.5
     assert fit["r2_test"] < 0
+
+
+def test_a_code_for_no_answer_is_refused_until_it_is_named(weights, tmp_path, caplog):
+    blank = ANSWERS.assign(Shy_2=ANSWERS["Shy_2"].mask(ANSWERS.index % 9 == 4))
+    blank.fillna(-99).to_csv(file := tmp_path / "coded.csv", index=False)
+    command = ["factors", "fit", file, "-k", 3, "-o", tmp_path / "fit"]
+    assert "row 6, column 'Shy_2': -99 is unlike" in earnest(*command, fails=True)
+    earnest(*command, "--missing", -99)
+    assert_allclose(pd.read_csv(tmp_path / "fit/weights.csv", index_col=0), fit_factors(blank, 3).weights.iloc[:, 1:])
+    with pytest.raises(UserError, match="--missing"):
+        score_factors(file, weights)
+    pd.testing.assert_frame_equal(
+        score_factors(file, weights, missing=-99).scores, score_factors(blank, weights).scores
+    )
+    score_factors(file, weights, missing="none")
+    assert "It counts as an answer" in caplog.text
+
+
+def test_scores_keep_any_usual_id_and_say_when_rows_are_numbered(weights):
+    renamed = ANSWERS.rename(columns={"participant": "PROLIFIC_PID"})
+    assert score_factors(renamed, weights).scores["participant"].tolist() == ANSWERS["participant"].tolist()
+    assert "numbered from 1" in score_factors(ANSWERS[ITEMS], weights).notes[-1]

@@ -27,6 +27,9 @@ _study = click.option(
     "--study", type=PATH, help="Code the answers by this study's keys. An export's own study is found without it."
 )
 _items = click.option("--items", multiple=True, metavar="GLOB", help="Use these columns, such as 'oci_*'. Repeatable.")
+_missing = click.option(
+    "--missing", multiple=True, metavar="CODE", help="A code that means no answer, such as -99. Repeatable."
+)
 _scores = click.option(
     "--scores",
     type=click.Choice(["regression", "ten-berge"]),
@@ -60,6 +63,7 @@ def factors() -> None:
 @_scores
 @_items
 @_study
+@_missing
 def fit(answers: Path, output: Path, **options: Any) -> None:
     """Fit maximum-likelihood factors to ITEMS, which has a row for each person.
 
@@ -88,6 +92,7 @@ def fit(answers: Path, output: Path, **options: Any) -> None:
 )
 @click.option("--save-means", type=PATH, help="Also write this sample's means and SDs, to standardise a later wave by.")
 @_study
+@_missing
 @click.option("--as-given", is_flag=True, help="Apply no keys to an export's answers.")
 def score(
     answers: Path, weights: Path, output: Path, standardise: str, save_means: Path | None, **options: Any
@@ -144,6 +149,7 @@ def score(
 @_scores
 @_items
 @_study
+@_missing
 @cluster_option
 def multiverse(answers: Path, output: Path, samples: Sequence[str], **options: Any) -> None:
     """Fit 1 to 5 factors to every set of the questionnaires in ITEMS, 1 to 10 to all items, and three rotations.
@@ -184,6 +190,7 @@ def multiverse(answers: Path, output: Path, samples: Sequence[str], **options: A
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Decides who trains and who tests.")
 @_items
 @_study
+@_missing
 def pls(answers: Path, output: Path, people: Sequence[Path], **options: Any) -> None:
     """Predict an outcome from ITEMS by partial least squares, training on 75% of the people and testing on the rest.
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from earnest.analysis.factors.items import Items, listed
-from earnest.errors import UserError
+from earnest.analysis.factors.items import Items
+from earnest.errors import UserError, listed
 from earnest.measures.arrays import Floats
 
 MOST_ITEMS = 1000
@@ -17,8 +17,8 @@ def varying(items: Items) -> Items:
     varies = sample.max() > sample.min()
     if varies.sum() < 3:
         raise UserError(
-            f"{items.source} has {len(sample):,} people to analyse, whose answers differ on {varies.sum()} items. "
-            "It takes at least 3 such items, and more people than items."
+            f"{items.source} has too little to analyse (people: {len(sample):,}; items on which they differ: "
+            f"{varies.sum()}). It takes at least 3 such items, and more people than items."
         )
     notes = []
     if not varies.all():

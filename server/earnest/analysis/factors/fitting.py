@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from earnest.analysis.factors.correlations import correlate, varying
-from earnest.analysis.factors.items import Data, Keys, Names, as_table, export_study, listed, read_items
+from earnest.analysis.factors.items import Codes, Keys, Names, export_study, people_table, read_items
 from earnest.analysis.factors.likelihood import at_floor, degrees_of_freedom, rmsea_interval
 from earnest.analysis.factors.scoring import means_of
 from earnest.analysis.factors.solutions import Batch, Rotation, Scores, solve
 from earnest.analysis.parallel import on_one_thread
-from earnest.errors import UserError
+from earnest.errors import UserError, listed
+from earnest.tables.reading import Data
 
 MOST_FACTORS = 30
 
@@ -38,6 +39,7 @@ def fit_factors(
     scores: Scores = "regression",
     items: Names = (),
     study: Keys = None,
+    missing: Codes = (),
 ) -> Factors:
     """Fits `k` maximum-likelihood factors to a table with a row for each person.
 
@@ -45,7 +47,7 @@ def fit_factors(
     """
     check_choice(rotation, get_args(Rotation))
     check_choice(scores, get_args(Scores))
-    table = as_table(answers, "the answers")
+    table = people_table(answers, "the answers", missing)
     found = varying(read_items(table, study or export_study(table), items))
     matrix, notes = correlate(found)
     names, people = found.answers.columns, len(found.sample)
@@ -53,7 +55,7 @@ def fit_factors(
     most = max(n for n in range(MOST_FACTORS + 1) if degrees_of_freedom(len(names), n) >= 0)
     if not fewest <= k <= most:
         raise UserError(
-            f"{k} factors cannot be fitted: {rotation} takes {fewest} or more, and {len(names)} items allow "
+            f"-k {k} cannot be fitted: {rotation} takes {fewest} or more, and {len(names)} items allow "
             f"at most {most}. Change -k."
         )
     (solution,) = on_one_thread(solve, Batch(matrix, people, [np.arange(len(names))], k, rotation, scores))

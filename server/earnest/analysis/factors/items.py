@@ -1,7 +1,7 @@
 """Finding the items in a table, and reading them."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -12,18 +12,19 @@ import numpy as np
 import pandas as pd
 
 from earnest.analysis.factors.keys import recipes
-from earnest.errors import UserError, suggestion
+from earnest.errors import UserError, listed, suggestion
+from earnest.measures.strays import least_gap, usual_run
 from earnest.study.loading import load_study
 from earnest.study.model import Study
-from earnest.tables.header import matches, normalise
-from earnest.tables.reading import read_table
+from earnest.tables.header import ID_NAMES, matches, normalise
+from earnest.tables.reading import Data, as_table
 from earnest.tables.table import Table
 
-Data = pd.DataFrame | str | PathLike[str]
 Names = str | Sequence[str]
+Codes = str | float | Sequence[str | float]
 Keys = Study | str | PathLike[str] | None
 
-IDENTIFIERS = ("participant", "participant_id", "id", "subject", "subject_id", "subj", "subid", "pid")
+IDENTIFIERS = (*ID_NAMES, "response_id", "record_id")
 _NEVER_ITEMS = re.compile(
     rf"{'|'.join(IDENTIFIERS)}|status|condition|.*_(ms|seconds|page|position|items|rt|time)|(.*_)?(check|catch)_?\d+(_.*)?"
 )
@@ -32,7 +33,6 @@ _SELDOM_ITEMS = re.compile(
     r"|included|x|index|row|group|time|rt|unnamed_\d+"
 )
 _NUMBERED = re.compile(r"(.+)_\d+(?:_?[a-z]+)?|([a-z_]*)\d+(?:_?[a-z]+)?")
-_MOST_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +58,14 @@ class Items:
         return Items(self.source, self.answers[list(names)], self.finished, kept, self.as_given, self.notes)
 
 
-def as_table(data: Data, name: str, expected: Collection[str] = IDENTIFIERS) -> Table:
-    """`name` stands for a DataFrame in messages."""
-    if not isinstance(data, pd.DataFrame):
-        return read_table(Path(data), expected)
-    indexed = data.index.name is not None and data.index.name not in data
-    return Table.from_frame(data.reset_index() if indexed else data, name)
+def people_table(data: Data, name: str, missing: Codes) -> Table:
+    """A table with a row for each person, in which the `missing` codes mean no answer."""
+    table = as_table(data, name, IDENTIFIERS)
+    table.missing = list(map(str, several(missing)))
+    return table
 
 
-def several(given: Data | Sequence[Data]) -> list[Any]:
+def several(given: object) -> list[Any]:
     """A single name or table is as good as a list of one."""
     return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
 
@@ -79,18 +78,14 @@ def export_study(table: Table) -> Path | None:
     return study if exported and (study / "study.toml").is_file() else None
 
 
-def spelled(table: Table, name: str) -> str:
-    return table.spellings.get(name, name).strip()
+def id_column(table: Table) -> str | None:
+    return next((name for name in IDENTIFIERS if name in table), None)
 
 
 def participants(table: Table) -> pd.Index:
     """Row numbers stand in for a missing column of identifiers."""
-    if not (name := next((name for name in IDENTIFIERS if name in table), None)):
-        return pd.Index([str(row + 1) for row in range(len(table))], name="participant")
-    people = table.text(name, required=True)
-    if (repeated := people.duplicated()).any():
-        table.refuse(int(repeated.argmax()), name, "this person appears twice. Keep one row for each person.")
-    return pd.Index(people, name="participant")
+    name = id_column(table)
+    return table.people(name) if name else pd.Index([str(row + 1) for row in range(len(table))], name="participant")
 
 
 def read_items(
@@ -107,7 +102,7 @@ def read_items(
     keyed = recipes(study.questionnaires()) if study else {}
     others = {normalise(name) for choices in apart for name in choices.split("|")}
     known = [name for name in (keyed if study else table.names) if name not in others]
-    notes = []
+    notes: list[str] = []
     if wanted:
         names = matching(wanted, known, table.name)
     elif patterns:
@@ -117,7 +112,7 @@ def read_items(
     else:
         candidates = [name for name in known if not _NEVER_ITEMS.fullmatch(name)]
         names = _guessed(table, candidates)
-        if left_out := [spelled(table, name) for name in candidates if name not in names]:
+        if left_out := [table.spelling(name) for name in candidates if name not in names]:
             notes.append(f"Not taken for items: {listed(left_out)}. Choose others with --items.")
     if not names:
         raise UserError(f"{table.name} has no columns that look like items. Name them, as in --items 'oci_*'.")
@@ -137,7 +132,8 @@ def read_items(
     else:
         columns = [pd.Series(table.numbers(name), people) for name in names]
         owners = _questionnaires(table, names)
-    answers = pd.DataFrame(dict(zip(wanted or [spelled(table, name) for name in names], columns, strict=True)))
+        notes += _codes(table, pd.DataFrame(dict(zip(names, columns, strict=True))), owners)
+    answers = pd.DataFrame(dict(zip(wanted or [table.spelling(name) for name in names], columns, strict=True)))
 
     complete = (table.text("status").str.lower() == "complete").to_numpy() if "status" in table else np.array([False])
     exported = "condition" in table and "status" in table and any(name.endswith("_ms") for name in table.names)
@@ -160,9 +156,20 @@ def matching(wanted: Sequence[str], known: Collection[str], source: str) -> list
     return [names[_plain(name)] for name in wanted]
 
 
-def listed(names: Iterable[str]) -> str:
-    shown = list(names)
-    return ", ".join(shown[:_MOST_NAMED]) + (f" and {len(shown) - _MOST_NAMED} more" * (len(shown) > _MOST_NAMED))
+def _codes(table: Table, answers: pd.DataFrame, owners: Sequence[str]) -> Iterator[str]:
+    """A code such as -99 would swamp every correlation and score. Once the user has named the codes, it is a note."""
+    for owner in dict.fromkeys(owners):
+        own = answers.loc[:, np.array(owners) == owner]
+        values = own.to_numpy()
+        if usual := usual_run(values, least_gap(len(values))):
+            row, item = np.argwhere((values < usual[0]) | (values > usual[1]))[0]
+            problem = (
+                f"{values[row, item]:g} is unlike the other answers to {owner}, from {usual[0]:g} to {usual[1]:g}."
+            )
+            if not table.missing:
+                remedy = "If it marks no answer, give it to --missing. If it is right, give --missing none."
+                table.refuse(int(row), own.columns[item], f"{problem} {remedy}")
+            yield f"In {table.spelling(own.columns[item])} of {table.name}, {problem} It counts as an answer."
 
 
 def _plain(name: str) -> str:
@@ -196,6 +203,6 @@ def _questionnaires(table: Table, names: Sequence[str]) -> list[str]:
     for name in names:
         found = _NUMBERED.fullmatch(name)
         stem = ((found[1] or found[2]).strip("_") if found else "") or "items"
-        written = spelled(table, name)[: len(stem)]
+        written = table.spelling(name)[: len(stem)]
         owners.append(spellings.setdefault(stem, written if normalise(written) == stem else stem))
     return owners

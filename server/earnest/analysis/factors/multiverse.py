@@ -10,13 +10,13 @@ import pandas as pd
 from earnest.analysis.factors.correlations import correlate, varying
 from earnest.analysis.factors.fitting import check_choice
 from earnest.analysis.factors.items import (
-    Data,
+    Codes,
     Items,
     Keys,
     Names,
-    as_table,
     export_study,
     matching,
+    people_table,
     read_items,
     several,
 )
@@ -27,6 +27,7 @@ from earnest.analysis.factors.sweep import GIVEN, QUESTIONNAIRES, Sweep, fit_row
 from earnest.analysis.parallel import Progress
 from earnest.errors import UserError, suggestion
 from earnest.measures.arrays import Floats
+from earnest.tables.reading import Data, as_table
 from earnest.tables.table import Table
 
 DISCOVERY = "discovery"
@@ -67,6 +68,7 @@ def factor_multiverse(
     scores: Scores = "regression",
     items: Names = (),
     study: Keys = None,
+    missing: Codes = (),
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Multiverse:
@@ -85,8 +87,8 @@ def factor_multiverse(
         raise UserError(f"'{DISCOVERY}' is the name of the first sample. Give the other one a name of its own.")
     tables = {
         name: [
-            as_table(first, f"the answers of {name}"),
-            *(as_table(each, f"the people of {name}") for each in several(others)),
+            people_table(first, f"the answers of {name}", missing),
+            *(people_table(each, f"the people of {name}", missing) for each in several(others)),
         ]
         for name, (first, others, _) in {DISCOVERY: Sample(answers, people), **samples}.items()
     }

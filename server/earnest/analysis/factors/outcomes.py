@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from earnest.analysis.covariates import covariate_columns
-from earnest.analysis.factors.items import IDENTIFIERS, participants
+from earnest.analysis.factors.items import id_column, participants
 from earnest.errors import UserError, suggestion
 from earnest.measures.arrays import Floats
 from earnest.tables.header import normalise
@@ -28,7 +28,9 @@ class Design(NamedTuple):
     covariates: pd.DataFrame
 
 
-def read_design(values: pd.DataFrame, tables: Sequence[Table], outcome: str, covariates: Sequence[str]) -> Design:
+def read_design(
+    values: pd.DataFrame, tables: Sequence[Table], outcome: str, covariates: Sequence[str], fewest: int = 0
+) -> Design:
     """`values` is people x items, from the first of `tables`. A covariate `iq|education` is the first that is found."""
     columns = []
     for position, wanted in enumerate([outcome, *covariates]):
@@ -40,21 +42,21 @@ def read_design(values: pd.DataFrame, tables: Sequence[Table], outcome: str, cov
         table, name = found[0]
         people = participants(table)
         if table is not tables[0]:
-            for unnamed in (each for each in (tables[0], table) if not any(map(each.__contains__, IDENTIFIERS))):
+            for unnamed in (each for each in (tables[0], table) if not id_column(each)):
                 unnamed.require(["participant"])
             if not people.isin(values.index).any():
                 raise UserError(f"Nobody in {table.name} is in {tables[0].name}. Write each participant the same way.")
-        column = _covariate(table, name) if position else pd.DataFrame({name: table.numbers(name)})
+        column = covariate_columns(table, name) if position else pd.DataFrame({name: table.numbers(name)})
         columns.append(column.set_axis(people).reindex(values.index))
     known = pd.concat(columns, axis=1)
     if known.columns.has_duplicates:
         raise UserError(f"'{known.columns[known.columns.duplicated()][0]}' is named twice. Enter each column once.")
     whole = known.notna().all(axis=1) & values.notna().all(axis=1)
     known, source = known[whole], tables[0].name
-    if len(known) < FEWEST_PEOPLE + known.shape[1]:
+    if len(known) < (fewest := max(fewest, FEWEST_PEOPLE + known.shape[1])):
         raise UserError(
             f"Only {len(known)} people in {source} have their items, {outcome} and every covariate. "
-            f"It takes {FEWEST_PEOPLE + known.shape[1]}."
+            f"It takes at least {fewest}."
         )
     varies = known.max() > known.min()
     if not varies.iloc[0]:
@@ -66,20 +68,6 @@ def read_design(values: pd.DataFrame, tables: Sequence[Table], outcome: str, cov
     flags = known.columns[1:][known.iloc[:, 1:].isin([0, 1]).all()]
     scaled[flags] = known[flags]
     return Design(values[whole].to_numpy(), scaled.iloc[:, 0].to_numpy(), scaled.iloc[:, 1:])
-
-
-def _covariate(table: Table, name: str) -> pd.DataFrame:
-    """Genders are groups even when they are written as numbers, as an export's are."""
-    columns = covariate_columns(table, name)
-    if name in columns and name.rpartition("_")[2] in ("gender", "sex"):
-        codes = columns[name]
-        return pd.DataFrame(
-            {
-                f"{name}_{code:g}": np.where(codes.isna(), np.nan, codes == code)
-                for code in np.unique(codes.dropna())[1:]
-            }
-        )
-    return columns
 
 
 def together(design: Design, weights: Floats, names: Sequence[str]) -> pd.DataFrame:

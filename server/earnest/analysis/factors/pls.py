@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from earnest.analysis.factors.correlations import varying
-from earnest.analysis.factors.items import Data, Keys, Names, as_table, export_study, read_items, several
+from earnest.analysis.factors.items import Codes, Keys, Names, export_study, people_table, read_items, several
 from earnest.analysis.factors.outcomes import Design, read_design, together
 from earnest.analysis.factors.scoring import standardised
-from earnest.errors import UserError
 from earnest.extras import needs
 from earnest.measures.arrays import Floats
+from earnest.tables.reading import Data
 
 TEST_SHARE, FOLDS, MOST_COMPONENTS, FEWEST_PEOPLE = 0.25, 10, 10, 80
 
@@ -35,6 +35,7 @@ def factor_pls(
     seed: int = 0,
     items: Names = (),
     study: Keys = None,
+    missing: Codes = (),
 ) -> Pls:
     """Predicts `outcome`, with `covariates` regressed out, from the items. Both are columns of `answers` or `people`.
 
@@ -43,12 +44,12 @@ def factor_pls(
     with needs("models", "Partial least squares"):
         from sklearn.model_selection import KFold, train_test_split
     covariates = several(covariates)
-    tables = [as_table(answers, "the answers"), *(as_table(each, "the people") for each in several(people))]
+    tables = [people_table(answers, "the answers", missing)]
+    tables += [people_table(each, "the people", missing) for each in several(people)]
     found = varying(read_items(tables[0], study or export_study(tables[0]), items, apart=[outcome, *covariates]))
     values, notes = standardised(found, "sample")
-    design = read_design(values[found.finished], tables, outcome, covariates)
-    if (count := len(design.outcome)) < FEWEST_PEOPLE:
-        raise UserError(f"{count} people have every value. Training and testing take at least {FEWEST_PEOPLE}.")
+    design = read_design(values[found.finished], tables, outcome, covariates, FEWEST_PEOPLE)
+    count = len(design.outcome)
     train, test = train_test_split(np.arange(count), test_size=TEST_SHARE, random_state=seed)
     others = np.column_stack([np.ones(count), design.covariates])
     target = design.outcome - others @ np.linalg.lstsq(others[train], design.outcome[train])[0]

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from earnest.analysis.factors.items import (
-    Data,
+    Codes,
     Items,
     Keys,
-    as_table,
     export_study,
-    listed,
+    id_column,
     matching,
+    people_table,
     read_items,
-    spelled,
 )
-from earnest.errors import UserError
+from earnest.errors import UserError, listed
 from earnest.tables.header import normalise
+from earnest.tables.reading import Data, as_table
 from earnest.tables.table import Table
 
 MOST_MISSING = 0.1
@@ -36,7 +36,13 @@ class Scored:
 
 
 def score_factors(
-    answers: Data, weights: Data, *, standardise: Data = "sample", study: Keys = None, as_given: bool = False
+    answers: Data,
+    weights: Data,
+    *,
+    standardise: Data = "sample",
+    study: Keys = None,
+    as_given: bool = False,
+    missing: Codes = (),
 ) -> Scored:
     """Scores each row of `answers` by `weights`, which has the column `item` and then one for each factor.
 
@@ -44,7 +50,8 @@ def score_factors(
     table of `item`, `mean` and `sd`. An export's answers need `study`, its folder of that name, unless the weights
     were fitted to answers `as_given`.
     """
-    table, people = read_weights(as_table(weights, "the weights", ["item"])), as_table(answers, "the answers")
+    table = read_weights(as_table(weights, "the weights", ["item"]))
+    people = people_table(answers, "the answers", missing)
     items = read_items(people, None if as_given else study or export_study(people), wanted=list(table.index))
     if items.as_given and not as_given:
         raise UserError(
@@ -58,8 +65,12 @@ def score_factors(
     else:
         raise UserError(f"Standardise by sample, raw or a file of means. There is no file {standardise}.")
     scores = (values @ table).reset_index()
-    if isinstance(answers, pd.DataFrame) and "participant" in answers:  # IDs keep their type, for merging.
-        scores["participant"] = answers["participant"].to_numpy()
+    if not (ids := id_column(people)):
+        notes.append("No column is known to identify people, so they are numbered from 1. Name one participant.")
+    elif ids != "participant":
+        notes.append(f"People are identified by '{people.spelling(ids)}'.")
+    if ids and isinstance(answers, pd.DataFrame) and people.spelling(ids) in answers:  # They keep their type.
+        scores["participant"] = answers[people.spelling(ids)].to_numpy()
     return Scored(scores, means_of(items.sample), (*items.notes, *notes))
 
 
@@ -75,8 +86,8 @@ def standardised(items: Items, by: str | pd.DataFrame) -> tuple[pd.DataFrame, li
         ]
     elif by == "sample" and len(sample) < FEWEST_TO_STANDARDISE:
         raise UserError(
-            f"{items.source} has {len(sample)} finishers, and z-scoring within a sample takes {FEWEST_TO_STANDARDISE}. "
-            "Give --standardise a saved sample's means, or raw."
+            f"{items.source} has too few finishers to z-score within the sample: {len(sample)}, and it takes "
+            f"{FEWEST_TO_STANDARDISE}. Give --standardise a saved sample's means, or raw."
         )
     else:
         centre, spread = sample.mean(), sample.std()
@@ -103,7 +114,7 @@ def read_weights(table: Table) -> pd.DataFrame:
     table.require(["item"])
     if not len(table) or not (factors := [name for name in table.names if name != "item"]):
         raise UserError(f"{table.name} holds no weights. It needs a row for each item, and a column for each factor.")
-    return _by_item(table, factors).set_axis([spelled(table, name) for name in factors], axis=1)
+    return _by_item(table, factors).set_axis([table.spelling(name) for name in factors], axis=1)
 
 
 def read_means(table: Table, items: pd.Index) -> pd.DataFrame:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from earnest.analysis.factors.items import Items, listed
+from earnest.analysis.factors.items import Items
 from earnest.analysis.factors.likelihood import degrees_of_freedom
 from earnest.analysis.factors.solutions import Batch, Rotation, Scores, Solution, solve
 from earnest.analysis.parallel import Progress, spread
-from earnest.errors import UserError
+from earnest.errors import UserError, listed
 from earnest.measures.arrays import Floats
 
 NUMBER, ROTATION, QUESTIONNAIRES, GIVEN = "number", "rotation", "questionnaires", "given"
