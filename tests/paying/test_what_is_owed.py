@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from earnest.recruiting import payment, statement
+from earnest.screening import decisions
 from earnest.store import ledger
 from support.commands import earnest
 from support.paying import ON_PROLIFIC, PAY, TASK, Market, answering, pence
@@ -54,6 +55,7 @@ def test_f13_test_runs_are_never_paid(market):
     market.fake.submit(bystander, None)
     for mode in ("preview", "simulated"):
         market.lab.entered(f"PROLIFIC_PID={bystander.participant}&SESSION_ID={bystander.id}", mode).play().finish()
+    assert "simulated people are never paid" in market.pay()
     assert "nothing to send" in market.pay("--send")
     assert "No file is needed" in market.pay("--files", market.lab.folder / "files")
     assert (bystander.status, bystander.bonuses) == ("AWAITING REVIEW", [])
@@ -89,6 +91,16 @@ def test_nothing_is_due_on_a_missing_or_stale_verdict(sqlite_market):
     assert len(market.synced().to_send()) == 2
     market.lab.publish(PAY + ON_PROLIFIC + "# changed\n" + SURVEY + TASK)
     assert market.synced().to_send() == []
+
+
+def test_a_record_that_cannot_be_scored_gets_base_pay_and_a_person_decides_the_bonus(sqlite_market, monkeypatch):
+    market, person = sqlite_market, sqlite_market.finisher()
+    monkeypatch.setattr(decisions, "screen", lambda *_, **__: 1 / 0)
+    assert "could not be scored" in market.pay("--send")
+    assert (person.status, person.bonuses) == ("APPROVED", [])
+    market.pay("--release", "held", "--why", "Our fault")
+    market.pay("--send")
+    market.check_books()
 
 
 def test_a_duplicate_is_held_though_included(sqlite_lab, fake_prolific):

@@ -28,6 +28,8 @@ def show(database: Database, read: Statement, in_full: bool) -> None:
 
     if progress := prolific_budget.progress(read):
         say(progress)
+    if not read.payments:
+        say("Nobody is owed anything yet. Previews and simulated people are never paid.")
     for status, heading in SECTIONS.items():
         listed(heading, list(map(_line, read.having(status))))
     files = [f"{name}  {_sum(payments)}" for name, payments in payment_files.outstanding(read).items()]

@@ -73,7 +73,7 @@ class Case:
         if action == "paid" and person.platform not in statement.PAID_DIRECTLY:
             return "They are paid through their platform, with `earnest pay` or the Payments page."
         if action == "paid" and not self.due:
-            return "Nothing is due to them: it is paid already, held, in a file, or not earned."
+            return "Nothing is due to them: it is paid already, held, in a file, not scored yet, or not earned."
         return None
 
 

@@ -102,7 +102,7 @@ def standing(account: Account, entry: Entry) -> tuple[str, str]:
         return "due", ""
     if entry == "part":
         return ("held", "They went on to finish, and get full pay.") if "bonus" in account.owed else ("due", "")
-    if person.status == COMPLETE and account.included is None:
+    if person.status == COMPLETE and account.included is None and person.scored < person.changes:
         return "unscored", "Not scored yet."
     reason = _reason_to_hold(account) if entry == "bonus" else ""
     if entry == "bonus" and not reason and advance(account):
@@ -118,6 +118,8 @@ def _is_lapsed_approval(step: Step) -> bool:
 def _reason_to_hold(account: Account) -> str:
     if account.person.status != COMPLETE:
         return "Their data were withdrawn or set aside."
+    if account.included is None:
+        return "Their record could not be scored."
     if account.duplicate:
         return "Looks like someone else who took part."
     if not account.included:
