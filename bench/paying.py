@@ -48,7 +48,7 @@ def add_finishers(database: Database, study: Study, platform_ids: list[str]) -> 
 
 
 def time_page(database: Database, study: Study) -> None:
-    """No watcher runs here, so a first view after a payment has to read everyone."""
+    """From the summary that the command left."""
     client, times = create_app(database).test_client(), []
     client.get(sign_in_link("", database))
     for _ in range(12):

@@ -155,6 +155,17 @@ def test_a_part_payment_comes_off_the_bonus_of_someone_who_goes_on_to_finish(sql
     assert {each.status for each in market.read().payments} == {"paid"}
 
 
+def test_a_finisher_who_had_returned_is_owed_the_rest_and_can_be_recorded_as_paid(sqlite_market):
+    market, (submission, visitor) = sqlite_market, sqlite_market.arrive()
+    market.fake.give_back(submission)
+    support(market.lab, submission.participant, "pay", "--amount", "1.20", "--why", "A crash")
+    market.pay("--send")
+    rest = 150 + pence(visitor.play(person=answering(0, False)).finish()) - 120
+    assert f"£{rest / 100:.2f}  They finished, but their submission is RETURNED" in market.pay("--send")
+    assert f"£{rest / 100:.2f} is recorded" in support(market.lab, submission.participant, "paid", "--why", "By hand")
+    assert ({each.status for each in market.read().payments}, submission.bonuses) == ({"paid"}, [120])
+
+
 @pytest.mark.parametrize("part", [5, 120, 300])
 def test_someone_paid_directly_gets_full_pay_in_all_after_a_part_payment(sqlite_lab, part):
     lab, paid = sqlite_lab, []

@@ -1,9 +1,8 @@
-import getpass
 from pathlib import Path
 
 import click
 
-from earnest.cli.options import PATH, database_option, say
+from earnest.cli.options import PATH, database_option, say, who
 from earnest.errors import UserError
 from earnest.participation import support
 from earnest.participation.credentials import Credentials
@@ -30,7 +29,7 @@ def person(
     continue  Let them past a quiz limit, a full study, or a rule on devices or earlier studies.
     restart   Set their run aside and let them start again.
     pay       Owe them --amount for a run that they did not finish.
-    paid      Record that you have paid what is due to someone from the open link or Sona.
+    paid      Record that you have paid them yourself, where no platform can.
     erase     Delete their data for good, and keep the record of payment.
     """
     if (why and not action) or (amount and action != "pay"):
@@ -45,7 +44,7 @@ def person(
     if action:
         if action == "erase" and why and case.latest and not yes:
             click.confirm(f"Erase the data of {case.latest.pseudonym}? It cannot be undone.", abort=True)
-        done = support.act(store, case, action, getpass.getuser(), why, amount)
+        done = support.act(store, case, action, who(), why, amount)
         say(done if case.runs else f"{absent} {done}")
         return
     if not (story.runs or story.history):
@@ -53,5 +52,5 @@ def person(
     for pseudonym, facts in story.runs.items():
         say("\n".join([f"\n{pseudonym}", *(f"  {label + ':':<19}{value}" for label, value in facts)]))
     say("" if story.runs else absent)
-    for when, who, what, reason in story.history:
-        say(f"{when}  {what}, by {who}: {reason}")
+    for when, by, what, reason in story.history:
+        say(f"{when}  {what}, by {by}: {reason}")

@@ -10,7 +10,7 @@ from earnest.money import minor_units, money_text
 from earnest.participation.credentials import Credentials
 from earnest.participation.record import read_records
 from earnest.recruiting import statement
-from earnest.recruiting.payment import Payment
+from earnest.recruiting.payment import Payment, cannot_be_approved
 from earnest.recruiting.platform import BadLinkError, checked_id
 from earnest.recruiting.platforms import PLATFORMS
 from earnest.store import audit, credits, ledger, overrides, overview, participants, prolific, support
@@ -45,7 +45,13 @@ class Case:
 
     @property
     def due(self) -> list[Payment]:
-        return [each for each in self.payments if each.status == "due"]
+        """What only the lab itself can pay."""
+        return [
+            each
+            for each in self.payments
+            if (each.status == "due" and each.person.platform in statement.PAID_DIRECTLY)
+            or (each.status == "waiting" and cannot_be_approved(each))
+        ]
 
     @property
     def total_due(self) -> str:
@@ -70,7 +76,7 @@ class Case:
             return "They have a part payment already." if "part" in owed else "They finished, so they get full pay."
         if action == "pay" and not person.is_current:
             return "They are to start again, and only one run can be paid."
-        if action == "paid" and person.platform not in statement.PAID_DIRECTLY:
+        if action == "paid" and not self.due and person.platform not in statement.PAID_DIRECTLY:
             return "They are paid through their platform, with `earnest pay` or the Payments page."
         if action == "paid" and not self.due:
             return "Nothing is due to them: it is paid already, held, in a file, not scored yet, or not earned."

@@ -159,6 +159,11 @@ def own_submission(account: Account) -> Submission | None:
     return min(account.submissions, key=rank, default=None)
 
 
+def cannot_be_approved(payment: Payment) -> bool:
+    """Base pay of a finisher whose submission was given up, which the lab must settle some other way."""
+    return payment.entry == "base" and payment.person.platform_status in GIVEN_UP
+
+
 def obstacle(payment: Payment) -> str:
     """Why something that is due cannot go through Prolific yet."""
     account, submission = payment.account, own_submission(payment.account)

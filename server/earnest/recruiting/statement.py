@@ -157,7 +157,7 @@ def _less_advance(base: Payment) -> Payment:
     if rest <= 0 or not base.amount:
         return base
     had = money_text(rest, base.currency)
-    if account.person.platform not in PAID_DIRECTLY:
+    if account.person.platform not in PAID_DIRECTLY and not payment.cannot_be_approved(base):
         return base._replace(why=base.why or f"Their part payment covered {had} of this, but an approval is whole.")
     if rest < base.amount:
         return base._replace(amount=base.amount - rest, why=base.why or f"Less {had} of their part payment.")
