@@ -56,7 +56,7 @@ def test_what_is_foretold_is_what_happens(lab, signed_in):
     for condition, people in table.groupby("condition"):
         assert f"{condition} {people['participant'].isin(before).sum()} {people['included'].sum()} " in words(page)
     told = report(export)
-    assert "After 10 participants had finished and their data could be seen, we changed the rule on unease" in told
+    assert "After 10 participants had finished and their data could be seen, we changed a rule from “no rule”" in told
     assert "by researcher <b>Too high</b> Yes, 10 had finished" in told
     written = unescape(re.search(r"<pre>(.*?)</pre>", (export.folder / "report.html").read_text(), re.DOTALL)[1])
     assert tomllib.loads(written) == {"rules": [{"measure": "unease", "above": threshold, "action": "exclude"}]}
@@ -74,7 +74,7 @@ def test_a_rule_set_before_any_data_says_so_and_holds_for_newcomers(sqlite_lab, 
     told = report(lab.export())
     assert "from exclude if above 0 to no rule" in told
     assert "No live participant had finished" in told
-    assert "we changed the rule" not in told
+    assert "we changed a rule" not in told
 
 
 def test_an_edit_to_the_file_is_reported_and_has_the_last_word(lab, signed_in):
@@ -95,7 +95,7 @@ def test_an_edit_to_the_file_is_reported_and_has_the_last_word(lab, signed_in):
         ("study.toml", "unease", 98, 97),
         ("study.toml", "checks_failed", 1, 0.5),
     ]
-    assert "rule on unease from “exclude if above 98” to “exclude if above 97”" in report(lab.export())
+    assert re.search("from “(exclude if their score on [^”]+ was above) 98” to “\\1 97”", report(lab.export()))
     assert 'name="change"' not in client.get(PAGE).text
 
 

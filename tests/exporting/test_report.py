@@ -70,7 +70,7 @@ def test_the_report_and_the_stored_curves_agree_with_the_tables(sqlite_lab, batt
 
 
 def test_any_rule_can_be_told_without_a_column_name(battery):
-    for measure in measure_columns([battery]):
+    for measure in [*measure_columns([battery]), "since_removed"]:
         assert "_" not in criterion(Rule(measure=measure, below=0.5), [battery])
 
 

@@ -1,14 +1,14 @@
 """What the report says of decisions by hand and of changes to the rules."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
 import pandas as pd
 
 from earnest.store import rule_changes
 from earnest.store.rule_changes import Change
-from earnest.study.rules import alike, described
+from earnest.study.rules import Rule, alike, described
 
 
 def told(changes: Sequence[Change]) -> list[dict[str, object]]:
@@ -39,16 +39,17 @@ def review_sentences(table: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def change_sentences(changes: Sequence[Change]) -> Iterator[str]:
+def change_sentences(changes: Sequence[Change], criterion: Callable[[Rule], str]) -> Iterator[str]:
     """One for each measure whose rules were changed once there were data, even if they were changed back."""
     late = [change for change in changes if change.finishers]
     for measure in dict.fromkeys(change.measure for change in late):
         own = [change for change in late if change.measure == measure]
         first, last = own[0], own[-1]
-        seen = f"After {first.finishers:,} participant{'s' * (first.finishers != 1)} had finished"
-        start = f"{seen} and their data could be seen, we changed the rule on {measure}"
+        people = f"{first.finishers:,} participant{'s' * (first.finishers != 1)}"
+        seen = f"After {people} had finished and their data could be seen"
+        start = f"{seen}, we changed a rule from “{described(first.before, criterion)}”"
         if alike(first.before, last.after):
-            yield f"{start}, and later changed it back."
+            yield f"{start} to “{described(first.after, criterion)}”, and later changed it back."
         else:
             steps = f", in {len(own)} steps, the last after {last.finishers:,} had finished" * (len(own) > 1)
-            yield f"{start} from “{described(first.before)}” to “{described(last.after)}”{steps}."
+            yield f"{start} to “{described(last.after, criterion)}”{steps}."

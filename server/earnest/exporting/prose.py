@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from math import isfinite
 
 import pandas as pd
@@ -57,7 +58,9 @@ def criterion(rule: Rule, versions: Sequence[Study]) -> str:
         return known
     if scale := scale_names(versions).get(rule.measure):
         return f"their score on {scale[0]} was {rule.test}"
-    column = measure_columns(versions)[rule.measure]
+    column = measure_columns(versions).get(rule.measure)
+    if column is None:  # A rule was changed on a measure that the study has since lost.
+        return f"{rule.measure.replace('_', ' ')} was {rule.test}"
     steps = (step for study in versions for step in study.steps() if rule.measure in step.task_columns())
     where = next((f"in the {task_name(step)}, " for step in steps), "")
     text = re.sub(r"\w+", lambda word: _PAST.get(word[0], word[0]), column.description.partition(";")[0]).replace(
@@ -82,7 +85,10 @@ def methods(
 ) -> str:
     if not flow.finished:
         return "Nobody has finished yet, so there is nothing to report."
-    decided = [*by_hand.change_sentences(changes), *by_hand.review_sentences(table)]
+    decided = [
+        *by_hand.change_sentences(changes, partial(criterion, versions=versions)),
+        *by_hand.review_sentences(table),
+    ]
     parts = (
         _procedure(versions[-1], table, release),
         _sample(flow),

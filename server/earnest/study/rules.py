@@ -1,6 +1,6 @@
 """A screening rule: a measure, a threshold and an action."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -51,5 +51,5 @@ def alike(some: Sequence[Rule], others: Sequence[Rule]) -> bool:
     return {(r.above, r.below, r.action) for r in some} == {(r.above, r.below, r.action) for r in others}
 
 
-def described(rules: Sequence[Rule]) -> str:
-    return " and ".join(f"{rule.action} if {rule.test}" for rule in rules) or "no rule"
+def described(rules: Sequence[Rule], criterion: Callable[[Rule], str] = lambda rule: rule.test) -> str:
+    return " and ".join(f"{rule.action} if {criterion(rule)}" for rule in rules) or "no rule"
