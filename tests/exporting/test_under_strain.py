@@ -61,3 +61,14 @@ def test_f30_memory_does_not_grow_with_the_events(sqlite_lab, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert 6 * 700_000 < peaks[1] < 1.3 * peaks[0]
+
+
+def test_an_export_is_written_when_no_finisher_can_be_read(sqlite_lab):
+    sqlite_lab.publish(SURVEY + REVERSAL)
+    for _ in range(2):
+        sqlite_lab.entered().play().finish()
+    with sqlite_lab.database.write() as connection:
+        connection.execute(update(schema.plans).values(schedules="{"))
+    data = sqlite_lab.export()
+    assert data["participants"]["reasons"].tolist() == ["The stored record could not be read."] * 2
+    assert "two participants whose stored record could not be read" in (data.folder / "report.html").read_text()
