@@ -105,6 +105,8 @@ def test_screen_gives_an_exports_own_values_for_every_kind(sqlite_lab, tmp_path)
     body = SLEEP + "items_per_page = 4\nitem_order = 'random'\nchecks = [{ item = 'mark', accept = ['Often'] }]\n"
     body += HUNCHES + "checks = [{ item = 'lift_ship', accept = ['No'] }]\n"
     body += PLACES + "checks = [{ item = 'choose', accept = ['Mild'] }]\n"
+    # These people answer in no real time, which the server sees and a file of answers cannot show.
+    body += "[[rules]]\nmeasure = 'impossible_seconds'\nabove = 30\naction = 'ignore'\n"
     study = sqlite_lab.publish(body + "[[steps]]\ntask = 'survey'\ninstrument = 'demographics'", files=FILES)
     for number in range(40):
         sqlite_lab.entered().play(person=Person(str(number), careless=number % 4 == 0)).finish()
