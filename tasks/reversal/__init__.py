@@ -33,7 +33,7 @@ class Reversal(Task[Schedule, Choice]):
     has_models = True
 
     trials: int = Field(90, ge=1, le=2000, description="How many choices each person makes.")
-    block_length: int = Field(15, ge=1, description="The best option moves after this many trials.")
+    block_length: int = Field(15, ge=1, le=2000, description="The best option moves after this many trials.")
     p_best: float = Field(0.8, ge=0, le=1, description="The chance that the best option pays.")
     p_other: float = Field(0.2, ge=0, le=1, description="The chance that each other option pays.")
     feedback_ms: int = Field(1200, ge=0, le=10_000, description="How long the fish or the rubbish shows.")

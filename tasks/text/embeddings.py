@@ -38,7 +38,8 @@ class Embedder:
             cause = str(error).partition("\n")[0]
             raise UserError(
                 f"The embeddings '{source}' cannot be loaded ({cause:.200}). Check the network, and name a hub model "
-                "such as Xenova/all-MiniLM-L6-v2, or a folder, that has onnx/model.onnx and tokenizer.json."
+                "such as Xenova/all-MiniLM-L6-v2, or a folder, that has onnx/model.onnx and tokenizer.json. "
+                "An uploaded study can use only those already on the server, unless its owner uploads it."
             ) from None
 
     def __call__(self, texts: Sequence[str]) -> Floats:

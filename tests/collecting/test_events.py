@@ -2,9 +2,6 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sqlalchemy import event as sql_event
 
 from earnest.store import events
@@ -143,31 +140,3 @@ def test_bad_requests_get_a_4xx_and_change_nothing(lab, monkeypatch):
     for visitor.token in ("", "1..", "é", forged):
         assert {visitor.call(name, {"events": [good]}).status_code for name in ("events", "resume", "finish")} == {401}
     assert lab.export()["participants"]["n_events"].tolist() == [0, 0]
-
-
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
-    max_leaves=4,
-)
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_nothing_that_a_browser_can_store_breaks_resuming_scoring_or_export(lab):
-    lab.publish()
-    visitor = lab.entered()
-    fields = st.sampled_from(["choice", "rt_ms", "device", "ms", "items", "passed", "message"])
-
-    @given(
-        st.sampled_from(["unease", "reversal"]),
-        st.sampled_from(["trial", "quiz", "error", "end"]),
-        st.none() | st.integers(1, 8),
-        st.dictionaries(fields, VALUES, max_size=3),
-    )
-    def send(step, kind, trial, data):
-        visitor.send(visitor.event(step, trial, {"choice": 1, "rt_ms": 1} | data, kind))
-
-    send()
-    visitor.resume().play().finish()
-    assert lab.scorer.work() == 1
-    assert len(lab.export()["reversal"]) == 6

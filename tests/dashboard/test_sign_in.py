@@ -70,7 +70,7 @@ def test_the_cookie_is_guarded(lab, url, headers, secure):
     cookie = lab.app.test_client().get(sign_in_link(url, lab.database), headers=headers).headers["Set-Cookie"]
     attributes = set(cookie.split("; "))
     assert {"HttpOnly", "SameSite=Lax", "Path=/admin"} <= attributes
-    assert ("Secure" in attributes) == secure
+    assert ("Secure" in attributes) == cookie.startswith("__Secure-") == secure
 
 
 def test_signing_out_ends_a_copied_cookie_too(lab, signed_in):

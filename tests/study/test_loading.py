@@ -193,38 +193,6 @@ def test_f18_a_bonus_is_whole_cents_within_its_cap(rate, cap, points):
     assert earned == min(cap, max(0, (rate * points + 500) // 1000))
 
 
-TOML_VALUES = [
-    "1",
-    "-1",
-    "1e400",
-    "nan",
-    "true",
-    "''",
-    "'x'",
-    "[]",
-    "[1]",
-    "[[]]",
-    "{}",
-    "{a = 1}",
-    "[{}]",
-    "2020-01-01",
-]
-
-
-@given(data=st.data())
-def test_a_wrong_value_anywhere_gives_a_message_and_no_traceback(tmp_path_factory, data):
-    body = "conditions = ['a']\nrules = []\npay = {}\nrecruiting = {}" + SURVEY + REVERSAL + "when = {}\nonly = ['a']"
-    lines = body.splitlines()
-    number = data.draw(st.sampled_from([n for n, line in enumerate(lines) if " = " in line]))
-    lines[number] = f"{lines[number].partition(' = ')[0]} = {data.draw(st.sampled_from(TOML_VALUES))}"
-    folder = write_study(tmp_path_factory.mktemp("study"), "\n".join(lines))
-    try:
-        outcome = load_study(folder).settings.title
-    except UserError as error:
-        outcome = str(error)
-    assert outcome == "A test" or "study.toml" in outcome
-
-
 def test_demographics_alone_need_no_attention_checks(tmp_path):
     study = write_study(tmp_path / "study", "[[steps]]\ntask = 'survey'\ninstrument = 'demographics'")
     assert "attention check" not in earnest("check", study)

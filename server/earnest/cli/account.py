@@ -71,12 +71,12 @@ def grant(name: str, study: Path, role: Role, pays: bool, database: str) -> None
 @url_option
 @database_option
 def reset(name: str, url: str | None, database: str) -> None:
-    """End the password and sessions of the account NAME, and print a link for choosing a new password."""
+    """End the password, sessions and tokens of the account NAME, and print a link for choosing a new password."""
     store = open_database(database)
     url = server_url(store, url)
     with store.write() as connection:
         name = _existing(connection, name)
-        accounts.set_password_hash(connection, name, "")
+        accounts.lock(connection, name)
         audit.record(connection, name, "password reset on the server")
         secret = links.issue(connection, "reset", name)
     say(f"{address(url, 'reset', secret)}\nGive it to {name} alone. It works once, within a day.")

@@ -21,5 +21,6 @@ def restore(file: Path, database: str) -> None:
     with closing(Database(database)) as store, progress("Restoring") as report:
         contents = backup.restore(file, store, who(), report)
     say(f"Database: {store.name}\nRestored {described(contents)}, as of {restores.moment(contents.made_at)}.")
-    say("Withdrawals and erasures made after that are undone: repeat any that you know of.\n")
+    say("Withdrawals, erasures and changes to accounts made after that are undone: repeat any that you know of.")
+    say("Everyone is signed out, and invitations and scripts' tokens must be made again.\n")
     say(after_restore.advice("STUDY"))

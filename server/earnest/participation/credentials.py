@@ -1,6 +1,7 @@
 """Everything signed: a test run's key, the ticket in the consent page, and a participant's token."""
 
 import hmac
+from hashlib import sha256
 from typing import NamedTuple
 
 from itsdangerous import BadData, URLSafeTimedSerializer
@@ -45,8 +46,8 @@ class Token(NamedTuple):
 class Credentials:
     def __init__(self, secret: str) -> None:
         self._secret = secret.encode()
-        self._tickets = URLSafeTimedSerializer(secret, salt="ticket")
-        self._receipts = URLSafeTimedSerializer(secret, salt="receipt")
+        self._tickets = URLSafeTimedSerializer(secret, salt="ticket", signer_kwargs={"digest_method": sha256})
+        self._receipts = URLSafeTimedSerializer(secret, salt="receipt", signer_kwargs={"digest_method": sha256})
 
     def digest(self, *parts: str) -> str:
         return hmac.digest(self._secret, "\0".join(parts).encode(errors="replace"), "sha256").hex()[:32]

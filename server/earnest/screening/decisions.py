@@ -16,11 +16,10 @@ from earnest.screening.sample import Sample
 from earnest.screening.unscored import Cause
 from earnest.store.overrides import Override
 from earnest.store.participants import COMPLETE, PARTIAL
-from earnest.study.catalogue import FILE_STATUSES, QUESTIONNAIRE_INDICES, STATUSES
+from earnest.study.catalogue import FILE_STATUSES, QUESTIONNAIRE_INDICES, STATUSES, UNSCORED
 from earnest.study.rules import Rule
 
 BY_HAND = "Excluded on review."
-UNSCORED = Rule(measure="unscored", above=0, reason="Could not be judged on {reasons}, which could not be computed.")
 
 
 class Flag(NamedTuple):
@@ -110,7 +109,8 @@ def overridden(table: pd.DataFrame, status: pd.Series, overrides: Mapping[str, O
 def _flags(measures: pd.DataFrame, rule: Rule) -> Iterator[Flag]:
     found = measures[rule.measure].astype(float)
     met = rule.met_by(found)
-    reasons = measures["risk_reasons"][met] if rule.measure == "risk" else repeat("")
+    # A sample from before the study had a questionnaire gives neither risks nor reasons.
+    reasons = measures["risk_reasons"][met] if rule.measure == "risk" and met.any() else repeat("")
     return map(Flag, found.index[met], repeat(rule), found[met], reasons)
 
 

@@ -47,8 +47,14 @@ def set_password_hash(connection: Connection, name: str, hashed: str) -> None:
     connection.execute(delete(links).where(links.c.kind == "reset", links.c.label == name))
 
 
-def remove(connection: Connection, name: str) -> None:
+def lock(connection: Connection, name: str) -> None:
+    """Whoever had stolen the account may have made invitations and tokens, so those end too."""
     set_password_hash(connection, name, "")
+    connection.execute(delete(links).where(links.c.made_by == name))
+
+
+def remove(connection: Connection, name: str) -> None:
+    lock(connection, name)
     for held in grants_of(connection, name):
         revoke(connection, name, held.study)
     connection.execute(delete(accounts).where(accounts.c.name == name))

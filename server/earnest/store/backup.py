@@ -1,4 +1,4 @@
-"""Copies every table out of one snapshot, and back into an empty database of either kind."""
+"""Copies the tables out of one snapshot, and back into an empty database of either kind."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +13,8 @@ from earnest.store import backup_file, opening, restores, schema
 from earnest.store.database import Connection, Database
 
 ROWS_TO_A_LINE = 250
+# A restore would revive the ways in that were ended since, and downloads that hold people who have withdrawn.
+LEFT_OUT = (schema.sessions, schema.links, schema.sign_in_tries, schema.jobs, schema.job_parts)
 Progress = Callable[[int, int], None]
 
 
@@ -24,7 +26,7 @@ class Contents(NamedTuple):
 
 def back_up(database: Database, path: Path, report: Progress) -> Contents:
     with database.read() as connection:
-        tables, made_at = schema.metadata.sorted_tables, schema.now_ms()
+        tables, made_at = [table for table in schema.metadata.sorted_tables if table not in LEFT_OUT], schema.now_ms()
         counts = {table.name: connection.scalar(select(func.count()).select_from(table)) or 0 for table in tables}
         contents = Contents(opening.revisions()[-1], made_at, counts)
 

@@ -35,8 +35,8 @@ def end(connection: Connection, secret: str) -> None:
     connection.execute(delete(sessions).where(sessions.c.digest == digest(secret)))
 
 
-def end_all(connection: Connection, account: str) -> None:
-    connection.execute(delete(sessions).where(sessions.c.account == account))
+def end_all(connection: Connection, account: str, but: str = "") -> None:
+    connection.execute(delete(sessions).where(sessions.c.account == account, sessions.c.digest != digest(but)))
 
 
 def may_try(database: Database, limits: Mapping[str, int]) -> bool:

@@ -42,7 +42,8 @@ class Check(Section):
         if self.text:
             return self.text
         bank = place.files.toml(place.files.borrow("checks.toml") or "") or {}
-        texts: dict[str, str] = {name: text for style in bank.values() for name, text in style.items()}
+        styles = (style for style in bank.values() if isinstance(style, dict))  # a study can bring its own copy
+        texts = {name: text for style in styles for name, text in style.items() if isinstance(text, str)}
         if self.item is None:
             remedy = f"Add your own 'text', or an 'item' from the bank. {suggestion('', texts)}"
             place.report(f"This check has no wording. {remedy}", gap=True)

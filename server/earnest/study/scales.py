@@ -8,6 +8,8 @@ from earnest.study.items import report_numbers
 from earnest.study.place import Place
 from earnest.study.questionnaire import Item, Scale
 
+MOST_SUMMED = 200
+
 
 def read_scales(
     step: str, instrument: str, key: Instrument, named: Mapping[str, Item], place: Place
@@ -35,8 +37,15 @@ def _total(column: str, scale: ScaleKey, earlier: Mapping[str, Scale], place: Pl
         elif scale.of.count(name) > 1:
             place.report(f"'{name}' is listed twice.", "of")
     subscales = tuple(earlier[name] for name in dict.fromkeys(scale.of) if name in earlier)
+    if sum(map(_size, subscales)) > MOST_SUMMED:  # totals of totals can double the work at each level
+        place.report(f"This takes in more than {MOST_SUMMED} scales, counting those within them. Use fewer.", "of")
+        subscales = ()
     items = tuple(dict.fromkeys(item for subscale in subscales for item in subscale.items))
     return Scale(column, items, len(subscales), scale.cutoff, multiply=scale.multiply, subscales=subscales)
+
+
+def _size(scale: Scale) -> int:
+    return 1 + sum(map(_size, scale.subscales))
 
 
 def _items(scale: ScaleKey, key: Instrument, named: Mapping[str, Item], place: Place) -> tuple[Item, ...]:

@@ -113,7 +113,7 @@ class Recruiting(Section):
     places_per_condition: int | None = Field(
         None, ge=1, description="The included finishers wanted in each condition. Entry closes when they are in hand."
     )
-    idle_minutes: float = Field(30, gt=0, description="Someone silent for this long no longer holds a place.")
+    idle_minutes: float = Field(30, gt=0, le=10**6, description="Someone silent for this long no longer holds a place.")
     refuse_from: list[Text] = Field([], description="Refuse people who began any of these studies.")
     only_from: list[Text] = Field([], description="Admit only people who finished one of these studies.")
     open_link: bool | None = Field(

@@ -17,7 +17,6 @@ from earnest.web.services import services
 
 TOKEN_VARIABLE = "EARNEST_METRICS_TOKEN"
 SCORER_SILENCE_SECONDS = 60
-NOT_KEPT = {"Cache-Control": "no-store"}
 
 blueprint = Blueprint("monitoring", __name__)
 
@@ -28,7 +27,7 @@ def health() -> ResponseReturnValue:
     with services().database.read() as connection:
         silence = site.seconds_since(connection, "scorer")
     scorer = "ok" if silence is not None and silence < SCORER_SILENCE_SECONDS else "silent"
-    return {"status": "ok", "scorer": scorer, "time": now_ms()}, NOT_KEPT
+    return {"status": "ok", "scorer": scorer, "time": now_ms()}
 
 
 @blueprint.get("/metrics")
@@ -43,7 +42,7 @@ def metrics() -> Response:
         stored = []
     up = _family("database_up", "gauge", "Whether the database answers.", [("", {}, bool(stored))])
     text = "".join([*_of_requests(current_app.extensions["meter"]), up, *stored])
-    return Response(text, headers=NOT_KEPT, content_type="text/plain; version=0.0.4; charset=utf-8")
+    return Response(text, content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
 Sample = tuple[str, dict[str, str], float]

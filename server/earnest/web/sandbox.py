@@ -8,6 +8,8 @@ from earnest.web.services import services
 
 # A page with no origin is a stranger even to this host. These files are public, and no cookie goes with them.
 READABLE = {"Access-Control-Allow-Origin": "*"}
+# Opened by itself, a study's page or SVG has no origin, runs no script, posts no form and loads from no other host.
+FILE_POLICY = "sandbox; default-src 'self' data:; style-src 'self' 'unsafe-inline'; script-src 'none'; base-uri 'none'"
 
 
 def frame_policy() -> str:

@@ -18,9 +18,7 @@ def file(version: str, path: str) -> Response:
         abort(404)
     headers = {
         "Cache-Control": FOREVER,
-        # Opened by itself, a page or an SVG must not run with this site's origin.
-        "Content-Security-Policy": "sandbox",
-        "X-Content-Type-Options": "nosniff",
+        "Content-Security-Policy": sandbox.FILE_POLICY,
         **sandbox.READABLE,
     }
     response = Response(study.files[path], mimetype=media_type(path), headers=headers)

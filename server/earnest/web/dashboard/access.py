@@ -19,6 +19,7 @@ from earnest.store import accounts, links, sessions, studies
 from earnest.store.accounts import OWNER, Grant, Role
 from earnest.study.model import Study
 from earnest.web.dashboard.cookie import ADMIN_PATH, in_admin
+from earnest.web.policy import no_study_scripts
 from earnest.web.services import services
 
 Right = Literal["view", "decide", "download", "run", "pay", "administer"]
@@ -121,7 +122,8 @@ def guard() -> ResponseReturnValue | None:
 
 def keep_private(response: Response) -> Response:
     if in_admin(request.path):
-        response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
+        response.headers["Cache-Control"] = "no-store"
+        response.headers.add("Content-Security-Policy", no_study_scripts())
     return response
 
 

@@ -1,5 +1,7 @@
 """A session cookie for /admin alone, so that participants neither get one nor wait for one to be read."""
 
+from hashlib import sha256
+
 from flask import Flask, Request, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 
@@ -13,12 +15,18 @@ def in_admin(path: str) -> bool:
 
 
 class AdminSessions(SecureCookieSessionInterface):
+    digest_method = staticmethod(sha256)
+
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
         return super().open_session(app, request) if in_admin(request.path) else None
 
     def get_cookie_name(self, app: Flask) -> str:
         # Cookies ignore ports, so a demo would otherwise sign people out of a real study on the same machine.
-        return f"earnest-{services().credentials.digest('cookie')[:8]}"
+        return self.named(app, services().credentials.digest("cookie")[:8])
+
+    def named(self, app: Flask, ending: str) -> str:
+        """Browsers let no plain HTTP page set a cookie with the prefix."""
+        return f"{'__Secure-' * self.get_cookie_secure(app)}earnest-{ending}"
 
     def get_cookie_path(self, app: Flask) -> str:
         return request.script_root + ADMIN_PATH

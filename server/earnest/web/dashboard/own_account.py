@@ -1,6 +1,6 @@
 """An account's own page: its password and its sessions."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from earnest.store import accounts, audit, sessions
@@ -36,8 +36,8 @@ def change_password() -> ResponseReturnValue:
 @blueprint.post("/sessions")
 @needs("account")
 def end_other_sessions() -> ResponseReturnValue:
+    """This session goes on as it was, since only a password may earn another twelve hours."""
     with services().database.write() as connection:
-        sessions.end_all(connection, who())
-        begin_session(connection, who())
+        sessions.end_all(connection, who(), but=session["secret"])
     flash("Every other browser is signed out.")
     return redirect(url_for(".page"), 303)

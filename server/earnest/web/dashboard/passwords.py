@@ -93,7 +93,7 @@ def _limits(name: str) -> tuple[str, dict[str, int]]:
 
 
 def _cookie(name: str) -> str:
-    return f"earnest-known-{services().credentials.digest('known', name)[:8]}"
+    return AdminSessions().named(current_app, f"known-{services().credentials.digest('known', name)[:8]}")
 
 
 def _mark(name: str, nonce: str) -> str:

@@ -1,8 +1,10 @@
 """Uploading a study, new or updated. Nothing is stored unless `earnest check` passes it."""
 
+import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +27,8 @@ from earnest.web.dashboard.forms import line, mistakes_shown
 from earnest.web.services import services
 
 CHECK_SECONDS = 120
+
+_checking = threading.Lock()
 
 blueprint = Blueprint("uploading", __name__)
 blueprint.add_app_template_global(lambda: (MAX_STUDY_BYTES, archive.MOST_FILES), "upload_limits")
@@ -80,20 +84,26 @@ def _received(name: str, running: Study | None) -> Study:
             if running and own_name != name and own_name in _known(connection):
                 raise UserError(f"That zip holds '{own_name}', which is another study. Choose the zip of '{name}'.")
         try:
-            study = load_study(folder, name=name)
             _check(folder)
+            study = load_study(folder, name=name)
         except UserError as error:
             raise UserError(str(error).replace(str(folder), file.filename or name)) from None
     return study
 
 
 def _check(folder: Path) -> None:
-    """In a process of its own, since it tries the study's trained models and weights."""
+    """First, and in a process that can be stopped, so that a study which takes for ever to read holds up nobody."""
+    # A study can name embeddings, which would be fetched and run. Only the owner chooses what this machine runs.
+    environment = os.environ | ({} if who() == accounts.OWNER else {"HF_HUB_OFFLINE": "1"})
     command = [sys.executable, "-P", "-m", "earnest", "check", str(folder), "--database", str(folder.parent / "none")]
+    if not _checking.acquire(blocking=False):
+        raise UserError("Another upload is being checked. Try again in a minute.")
     try:
-        run = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=CHECK_SECONDS)
+        run = subprocess.run(command, capture_output=True, errors="replace", env=environment, timeout=CHECK_SECONDS)
     except subprocess.TimeoutExpired:
         raise UserError(f"Checking the study took over {CHECK_SECONDS} seconds. Try `earnest check` on it.") from None
+    finally:
+        _checking.release()
     if run.returncode:
         said = re.search(r"^Error: (.+)", run.stderr, re.MULTILINE | re.DOTALL)
         raise UserError(said[1].strip() if said else "The study could not be checked. Try `earnest check` on it.")
@@ -117,8 +127,11 @@ def _refuse_overreach(connection: Connection, study: Study, running: Study | Non
         hidden = (name for name in studies.names(connection) if name != study.name and not can("view", name))
         if any((other := studies.current(connection, name)) and _series(other) == _series(study) for name in hidden):
             raise UserError(f"'{_series(study)}' names another group's series. Choose another name or `series`.")
-    if not pays and not _paying_through(study) <= (_paying_through(running) if running else set()):
+    new = _paying_through(study) - (_paying_through(running) if running else set())
+    if new and not pays:
         raise UserError("Only someone who may pay can set recruiting.prolific.study_id or recruiting.sona.site.")
+    if who() != accounts.OWNER and any(site.startswith("http:") for site in new):
+        raise UserError("recruiting.sona.site names this server itself. Give your Sona site, starting with https://.")
 
 
 def _series(study: Study) -> str:
