@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
-from earnest.screening.decisions import UNSCORED
 from earnest.screening.files import Result
 from earnest.store.participants import COMPLETE
-from earnest.study.catalogue import QUESTIONNAIRE_INDICES
+from earnest.study.catalogue import QUESTIONNAIRE_INDICES, UNSCORED
 from earnest.study.rules import Rule
 
 BARS = 24

@@ -90,9 +90,9 @@ def lately_measured(connection: Connection, cohort: Cohort, finishers: int) -> s
 def waiting_since(connection: Connection, cohort: Cohort, time: int) -> int:
     """How many people have had something to be scored since before this time."""
     old = (_person.last_seen_at < time) & (func.coalesce(_person.finished_at, 0) < time)
-    return connection.execute(
-        select(func.count()).where(_person.changes > _person.scored, old, within(cohort))
-    ).scalar_one()
+    # A simulated dropout's silence is backdated, so it says nothing of how long they have waited.
+    waiting = _person.changes > _person.scored, old, state_of(cohort) != "dropped"
+    return connection.execute(select(func.count()).where(*waiting, within(cohort))).scalar_one()
 
 
 def latest(

@@ -126,6 +126,9 @@ BEHAVIOUR: Columns = {
     "impossible_seconds": Column("Time that the browser claimed beyond what passed on the server", unit="s"),
 }
 
+UNSCORED = Rule(measure="unscored", above=0, reason="Could not be judged on {reasons}, which could not be computed.")
+"""The flag of a finisher who lacks a measure that could have excluded them."""
+
 DEFAULT_RULES = [
     Rule(measure="checks_failed", above=0, action="exclude", reason="Failed {value} of the attention checks."),
     Rule(measure="checks_answered", below=1, action="exclude", reason="Answered none of the attention checks."),

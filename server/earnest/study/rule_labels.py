@@ -15,6 +15,7 @@ RULES = {
     "speed_factor above": "Answered over {threshold} times as fast as is typical",
     "risk above": "Risk of carelessness above {threshold}",
     "longest_gap above": "Paused a task for over {threshold} seconds",
+    "unscored above 0": "Could not be judged by a rule that excludes",
     "webdriver above 0": "Browser was driven by a program",
 }
 

@@ -43,7 +43,7 @@ def watched_rules(versions: Sequence[Study]) -> dict[str, Watched]:
     columns = measure_columns(versions)
     return {
         f"{rule.measure} {rule.test} {rule.action}": Watched(rule, rule_label(rule, columns))
-        for rule in rules_in_force(versions)
+        for rule in [*rules_in_force(versions), catalogue.UNSCORED]
     }
 
 
@@ -66,4 +66,5 @@ def read_people(connection: Connection, cohort: Cohort, versions: Sequence[Study
 
 def _measures(steps: Sequence[Step]) -> set[str]:
     indices = catalogue.QUESTIONNAIRE_INDICES if any(step.task.questionnaire() for step in steps) else {}
-    return {*catalogue.BEHAVIOUR, *indices, *(name for step in steps for name in step.measure_columns())}
+    own = (name for step in steps for name in step.measure_columns())
+    return {catalogue.UNSCORED.measure, *catalogue.BEHAVIOUR, *indices, *own}
