@@ -101,10 +101,35 @@ def test_a_finisher_is_not_judged_until_scored(lab, signed_in, monkeypatch):
     waiting = client.get(PAGE).text
     assert [counts(waiting)[group] for group in ("finished", "included", "excluded")] == [1, 0, 0]
     assert "Scoring is behind" in waiting
+    assert "1 being scored" in text(waiting)
     lab.scorer.work()
     scored = client.get(PAGE).text
     assert counts(scored)["included"] == 1
     assert "Scoring is behind" not in scored
+
+
+def test_a_dropout_who_has_yet_to_be_scored_is_no_cause_for_worry(sqlite_lab, signed_in, monkeypatch):
+    sqlite_lab.publish(SURVEY)
+    sqlite_lab.entered().play()
+    let_pass(monkeypatch, 60)
+    assert "Scoring is behind" in signed_in(sqlite_lab).get(PAGE).text
+    let_pass(monkeypatch, 3600)
+    assert "Scoring is behind" not in signed_in(sqlite_lab).get(PAGE).text
+
+
+def test_those_who_could_not_be_judged_have_a_rate(sqlite_lab, signed_in):
+    sqlite_lab.publish(SURVEY + '[[rules]]\nmeasure = "speed_factor"\nabove = 2\naction = "exclude"')
+    sqlite_lab.entered().play().finish()  # too few to know the typical speed
+    sqlite_lab.scorer.work()
+    Watcher(sqlite_lab.database).look_where_due()
+    assert rates(signed_in(sqlite_lab).get(PAGE).text)["unscored"] == "1 of 1"
+
+
+@pytest.mark.parametrize("tab", ["", "/people", "/what-if", "/downloads"])
+def test_test_runs_can_be_reached_from_the_live_page(sqlite_lab, signed_in, tab):
+    sqlite_lab.publish()
+    page = signed_in(sqlite_lab).get(PAGE + tab).text
+    assert f'href="{PAGE}{tab}?mode=simulated' in page
 
 
 def test_silence_is_dropping_out(lab, signed_in, monkeypatch):
