@@ -45,7 +45,7 @@ def test_everything_agrees_with_a_decision_which_survives_rescoring(lab):
     assert table.loc[dropped, ["override_reason", "override_by"]].tolist() == ["'=1+1 is all they wrote", "researcher"]
     assert table["bonus_status"].to_dict() == bonuses(lab)
     assert set(export["clean/reversal"]["participant"]) == {kept, untouched}
-    for sentence in ("We reviewed 2 participants by hand, in 1 of these cases blind", "we kept one participant who"):
+    for sentence in ("We reviewed two participants by hand, in one case blind", "we kept one participant who"):
         assert sentence in report(export)
     assert "is all they wrote" in signed_in(lab).get(f"{STUDY}/log").text
 

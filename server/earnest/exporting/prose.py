@@ -7,13 +7,12 @@ from math import isfinite
 
 import pandas as pd
 
-from earnest.exporting import by_hand
 from earnest.exporting.flow import Flow
 from earnest.exporting.summaries import Reliability, scale_names
 from earnest.store.participants import COMPLETE, WITHDRAWN
 from earnest.store.rule_changes import Change
 from earnest.study.model import Step, Study, measure_columns
-from earnest.study.rules import Rule
+from earnest.study.rules import Rule, alike, described
 
 ENDED_EARLY = {
     "partial": "did not finish",
@@ -85,10 +84,7 @@ def methods(
 ) -> str:
     if not flow.finished:
         return "Nobody has finished yet, so there is nothing to report."
-    decided = [
-        *by_hand.change_sentences(changes, partial(criterion, versions=versions)),
-        *by_hand.review_sentences(table),
-    ]
+    decided = [*_changes(changes, versions), *_review(table)]
     parts = (
         _procedure(versions[-1], table, release),
         _sample(flow),
@@ -141,6 +137,30 @@ def _exclusions(flow: Flow, versions: Sequence[Study], decided: Sequence[str]) -
         yield f"On review, we kept {_count(flow.kept_by_hand, 'participant')} who met a criterion."
     if flow.excluded:
         yield f"In all, we excluded {_share(flow.excluded, flow.finished)} of those who finished."
+
+
+def _changes(changes: Sequence[Change], versions: Sequence[Study]) -> Iterator[str]:
+    """One for each measure whose rules were changed once there were data, even if they were changed back."""
+    late = [change for change in changes if change.finishers]
+    told = partial(described, criterion=partial(criterion, versions=versions))
+    for measure in dict.fromkeys(change.measure for change in late):
+        own = [change for change in late if change.measure == measure]
+        first, last = own[0], own[-1]
+        seen = f"After {_count(first.finishers, 'participant')} had finished and their data could be seen"
+        start = f"{seen}, we changed a rule from “{told(first.before)}”"
+        if alike(first.before, last.after):
+            yield f"{start} to “{told(first.after)}”, and later changed it back."
+        else:
+            steps = f", in {_count(len(own), 'step')}, the last after {last.finishers:,} had finished" * (len(own) > 1)
+            yield f"{start} to “{told(last.after)}”{steps}."
+
+
+def _review(table: pd.DataFrame) -> Iterator[str]:
+    if reviewed := int(table["override"].count()):
+        blind = int(table["override_blind"].sum())
+        how = "not " if not blind else "" if blind == reviewed else f"in {_count(blind, 'case')} "
+        people = _count(reviewed, "participant")
+        yield f"We reviewed {people} by hand, {how}blind to condition, scale scores and task outcomes."
 
 
 def _final(table: pd.DataFrame, scales: Sequence[Reliability]) -> Iterator[str]:

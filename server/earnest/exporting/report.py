@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from earnest.analysis.report import render
-from earnest.exporting import by_hand, figures, prose, summaries
+from earnest.exporting import changed_rules, figures, prose, summaries
 from earnest.exporting.flow import Flow
 from earnest.screening.decisions import Flag
 from earnest.store.rule_changes import Change
@@ -45,8 +45,8 @@ def report_html(
         to_review=int((table["included"] & (table["review"] != "") & table["override"].isna()).sum()),
         reviewed=int(table["override"].count()),
         reviewed_blind=int(table["override_blind"].sum()),
-        changes=by_hand.told(changes),
-        changed_rules=by_hand.as_toml(changes),
+        changes=changed_rules.told(changes),
+        changed_rules=changed_rules.as_toml(changes),
         unreadable=list(unreadable),
         scales=scales,
         fewest_for_alpha=summaries.FEWEST_FOR_ALPHA,
