@@ -101,7 +101,7 @@ def test_a_finisher_is_not_judged_until_scored(lab, signed_in, monkeypatch):
     waiting = client.get(PAGE).text
     assert [counts(waiting)[group] for group in ("finished", "included", "excluded")] == [1, 0, 0]
     assert "Scoring is behind" in waiting
-    assert "1 being scored" in text(waiting)
+    assert "of 1 arrival · 0 in progress · 1 being scored" in text(waiting)
     lab.scorer.work()
     scored = client.get(PAGE).text
     assert counts(scored)["included"] == 1

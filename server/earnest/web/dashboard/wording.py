@@ -30,6 +30,10 @@ def number(count: int) -> str:
     return f"{count:,}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def percent(part: int, whole: int) -> str:
     """Never rounded to none or to all."""
     share = 100 * part / whole
