@@ -49,7 +49,7 @@ async def keep_pace(taker: Taker, began: float, ends: float) -> None:
         del due[:ready]
 
 
-async def crowd(server: Starter, cpu: Callable[[], float], seconds: int) -> list[str]:
+async def crowd(server: Starter, cpu: Callable[[], float], seconds: int, with_files: bool) -> list[str]:
     rng, people = Random(0), server.load.people
     first_seen: dict[str, float] = {}
     lags, head_starts = [0.0], dict[Taker, float]()
@@ -68,7 +68,7 @@ async def crowd(server: Starter, cpu: Callable[[], float], seconds: int) -> list
 
     async def come_late(taker: Taker, ends: float) -> None:
         await asyncio.sleep(rng.uniform(0, ARRIVAL_SECONDS))
-        await taker.arrive(with_files=True)
+        await taker.arrive(with_files)
         await keep_pace(taker, time.monotonic(), ends)
 
     async with calling(server) as caller:
@@ -102,12 +102,13 @@ def main() -> int:
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=list(DATABASES))
     parser.add_argument("--people", type=positive, default=2000)
     parser.add_argument("--seconds", type=positive, default=15, help="the length of the timed stretch")
+    parser.add_argument("--no-files", action="store_true", help="as if a cache in front served scripts and styles")
     options, rows = parser.parse_args(), [HEADINGS]
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(8000, hard % 2**63)), hard))
     for database in options.databases:
         with started(Starter, database, Load(options.people, 90)) as (server, cpu):
-            rows.append([DATABASES[database], *asyncio.run(crowd(server, cpu, options.seconds))])
+            rows.append([DATABASES[database], *asyncio.run(crowd(server, cpu, options.seconds, not options.no_files))])
     print(f"{options.people:,} people for {options.seconds} s, with the scorer on and the dashboard open.")
     print(f"The lag is the longest seen. Cores are those that the server and database used.\n\n{table(rows)}")
     return int(any(row[HEADINGS.index("Errors")] != "0" for row in rows[1:]))

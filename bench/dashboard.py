@@ -61,14 +61,15 @@ def pages(database: Database) -> Iterator[str]:
                 if rule.arguments <= known.keys():
                     yield app.url_map.bind("").build(rule.endpoint, {name: known[name] for name in rule.arguments})
                 else:
-                    print(f"  not timed: {rule}")
+                    print(f"| - | - | not timed | `{rule}` |")
     yield from (f"/admin/studies/{STUDY}{variant}" for variant in VARIANTS)
 
 
 def measure(database: Database, folder: Path) -> bool:
     started = time.thread_time()
     Watcher(database).look(STUDY, "live")
-    print(f"  the watcher's look at everyone: {time.thread_time() - started:.2f} s of CPU")
+    print(f"\nThe watcher's look at everyone takes {time.thread_time() - started:.2f} s of CPU.\n")
+    print("| Median, ms | Worst | Status | Page |\n|---|---|---|---|")
     port, slowest = free_port(), 0.0
     url = f"http://127.0.0.1:{port}"
     serve = [sys.executable, "-m", "earnest", "serve", "--port", str(port), "--database", database.location]
@@ -81,16 +82,14 @@ def measure(database: Database, folder: Path) -> bool:
             replies = [http.get(path) for _ in range(REPEATS + 1)][1:]
             times = [1000 * reply.elapsed.total_seconds() for reply in replies]
             slowest = max(slowest, median(times))
-            print(f"  {median(times):5.0f} ms (worst {max(times):4.0f})  {replies[0].status_code}  {path}")
+            print(f"| {median(times):.0f} | {max(times):.0f} | {replies[0].status_code} | `{path}` |")
 
         workers = [child for child in psutil.Process(process.pid).children() if "serve" in child.cmdline()]
         before = sum(sum(worker.cpu_times()[:2]) for worker in workers)
         polls = [http.get(f"/admin/studies/{STUDY}", headers={"HX-Request": "true"}) for _ in range(50)]
         cost = 1000 * (sum(sum(worker.cpu_times()[:2]) for worker in workers) - before) / len(polls)
         every = (int(re.findall(r'data-rest-ms="(\d+)"', polls[0].text)[0]) // POLL_MS + 1) * POLL_MS
-        print(
-            f"  an open overview: {cost:.0f} ms of the server's CPU every {every} ms, or {cost / every:.1%} of a core"
-        )
+        print(f"\nAn open overview: {cost:.0f} ms of CPU every {every} ms, or {cost / every:.1%} of a core.\n")
     return slowest < TARGET_MS
 
 

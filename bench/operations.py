@@ -34,11 +34,11 @@ def backups(people: int) -> None:
     BUILD.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=BUILD) as name, postgres_server(folder := Path(name)) as postgres:
         source, moved = filled(Earnest, folder, people, TRIALS).sqlite, postgres.create_database()
-        print(f"\n{people:,} people with {TRIALS} trials each")
-        print("backup, SQLite:", timed("backup", "-o", folder / "first", "--database", source))
-        print("restore, SQLite:", timed("restore", folder / "first", "--database", folder / "copy.db"))
-        print("restore, PostgreSQL:", timed("restore", folder / "first", "--database", moved))
-        print("backup, PostgreSQL:", timed("backup", "-o", folder / "second", "--database", moved))
+        print(f"\n{people:,} people with {TRIALS} trials each\n\n| Command | Database | Time |\n|---|---|---|")
+        print("| backup | SQLite |", timed("backup", "-o", folder / "first", "--database", source), "|")
+        print("| restore | SQLite |", timed("restore", folder / "first", "--database", folder / "copy.db"), "|")
+        print("| restore | PostgreSQL |", timed("restore", folder / "first", "--database", moved), "|")
+        print("| backup | PostgreSQL |", timed("backup", "-o", folder / "second", "--database", moved), "|")
 
 
 def microseconds_added() -> float:

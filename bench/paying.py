@@ -56,7 +56,7 @@ def time_page(database: Database, study: Study) -> None:
         if client.get(f"/admin/studies/{study.name}/payments").status_code != 200:
             sys.exit("The Payments page failed.")
         times.append(1000 * (time.perf_counter() - started))
-    print(f"    Payments page: {times[0]:.0f} ms at first, then a median of {median(times[1:]):.0f} ms")
+    print(f" {times[0]:.0f} ms at first, then a median of {median(times[1:]):.0f} ms |")
 
 
 def measure(location: str, size: int) -> None:
@@ -75,7 +75,7 @@ def measure(location: str, size: int) -> None:
             fake.calls.clear()
             started, command = time.perf_counter(), [sys.executable, "-m", "earnest", "pay", study.name, *options]
             subprocess.run([*command, "--database", location], check=True, stdout=subprocess.DEVNULL)
-            print(f"  {stage}: {time.perf_counter() - started:.1f} s, {fake.calls.total()} calls")
+            print(f"| {stage} | {time.perf_counter() - started:.1f} s | {fake.calls.total()} |", end="")
             time_page(database, study)
         if any(each.bonuses != [1 + n % 25] * (n % 5 > 0) for n, each in enumerate(submissions)):
             sys.exit("The fake's books do not show everyone paid once.")
@@ -86,5 +86,7 @@ if __name__ == "__main__":
     people = int(sys.argv[1]) if sys.argv[1:] else 10_000
     with TemporaryDirectory() as folder, postgres_server(Path(folder)) as postgres:
         for kind, where in (("SQLite", f"{folder}/earnest.db"), ("PostgreSQL", postgres.create_database())):
-            print(f"{people:,} people on {kind}")
+            print(
+                f"\n{people:,} people on {kind}\n\n| Stage | Time | Calls | The Payments page then |\n|---|---|---|---|"
+            )
             measure(where, people)

@@ -81,10 +81,10 @@ def weather(site, network, faults, seed):
             play()
             wait_for(lambda enough=enough: len(network.answered) >= enough, 60)
             with getattr(site, fault)():
-                enough = network.statuses.total() + BROWSERS
+                refused = network.statuses[503]
                 play()
-                if fault in ("disk_full", "postgres_restarted"):  # it lasts until the server has had to answer
-                    wait_for(lambda enough=enough: network.statuses.total() >= enough, 60)
+                if fault in ("disk_full", "postgres_restarted"):  # it lasts until the server has had to refuse
+                    wait_for(lambda refused=refused: network.statuses[503] > refused, 60)
         arrive(WAVE + TOO_MANY)
         play()
         play()

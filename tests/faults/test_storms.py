@@ -23,7 +23,6 @@ def survive(site, url, faults, **options):
     with bad_network(url, SEED, **options) as network:
         check(site, network, weather(site, network, faults, SEED))
     assert set(MISHAPS) <= set(network.mishaps)
-    assert network.statuses[503]
 
 
 def test_f2_f3_nothing_is_lost_on_sqlite(tmp_path):
