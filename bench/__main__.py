@@ -5,6 +5,7 @@ failed, or with 2 if it lacks an argument or a program, which is to be skipped. 
 """
 
 import ast
+import signal
 import subprocess
 import sys
 import time
@@ -28,11 +29,14 @@ def parts() -> dict[str, str]:
 
 
 def run(name: str, options: list[str]) -> int:
-    with subprocess.Popen([sys.executable, "-m", f"bench.{name}", *options], cwd=HERE.parent) as part:
+    # In a session of its own it hears one interrupt, from here. A second would cut short the stopping of its servers.
+    command = [sys.executable, "-m", f"bench.{name}", *options]
+    with subprocess.Popen(command, cwd=HERE.parent, start_new_session=True) as part:
         try:
             return part.wait()
         finally:
-            part.terminate()
+            part.send_signal(signal.SIGINT)
+            part.wait()
 
 
 def main() -> int:
