@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 from bench.postgres import postgres_server
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from earnest.participation import entering
 from support.lab import Lab
@@ -11,7 +11,7 @@ from support.prolific import fake_prolific  # noqa: F401
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", settings.get_profile("seeded"), max_examples=2000)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=2000, phases=[Phase.generate])
 settings.load_profile("seeded")
 
 

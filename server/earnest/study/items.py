@@ -140,6 +140,8 @@ def _values(form: Format, place: Place) -> tuple[float, ...]:
         place.report(f"A {form.kind} item needs two or more 'options'.")
     elif form.values is not None and len(form.values) != count:
         place.report(f"values has {len(form.values)} entries for {count} options. Give one for each.")
+    elif form.values is not None and max(map(abs, form.values)) > 1e12:
+        place.report("These are too large to compute with. Keep each within 1e12 of zero.", "values")
     elif form.values is not None:
         return tuple(form.values)
     return tuple(range(1, count + 1))
