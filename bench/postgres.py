@@ -72,7 +72,7 @@ def postgres_server(folder: Path) -> Iterator[Postgres]:
             [programs / "postgres", "-D", "data", *settings],
             lambda: _accepts(address),
             folder / "postgres.log",
-            stop=signal.SIGINT,  # SIGTERM would wait for every client to leave.
+            stop=signal.SIGQUIT,  # The data are thrown away, and an orderly stop would first write them all to disk.
             cwd=home,
             **account,
         )

@@ -65,11 +65,11 @@ def test_counts_and_flags_equal_the_export(lab, signed_in, failing):
         assert re.search(rf"{condition} {len(people)} 0 {finished - included} \(\d+%\) {included} ", text(html))
 
 
-def test_a_flag_shows_before_the_finish(lab, signed_in, failing):
-    lab.publish()
-    client = signed_in(lab)
-    lab.entered("id=their-own-id").play("unease", person=failing)
-    lab.scorer.work()
+def test_a_flag_shows_before_the_finish(sqlite_lab, signed_in, failing):
+    sqlite_lab.publish()
+    client = signed_in(sqlite_lab)
+    sqlite_lab.entered("id=their-own-id").play("unease", person=failing)
+    sqlite_lab.scorer.work()
     page = client.get(PAGE).text
     own_page = client.get(f"{PAGE}/people/{listed(page)[0]}").text
     for html in (page, own_page):
@@ -80,13 +80,13 @@ def test_a_flag_shows_before_the_finish(lab, signed_in, failing):
     assert counts(page)["excluded"] == 0
 
 
-def test_a_rate_counts_only_those_to_whom_it_applies(lab, signed_in):
-    lab.publish(CONDITIONS + SURVEY + REVERSAL + 'only = ["a"]')
+def test_a_rate_counts_only_those_to_whom_it_applies(sqlite_lab, signed_in):
+    sqlite_lab.publish(CONDITIONS + SURVEY + REVERSAL + 'only = ["a"]')
     for _ in range(4):
-        lab.entered().play().finish()
-    lab.scorer.work()
-    Watcher(lab.database).look_where_due()
-    shown = rates(signed_in(lab).get(PAGE).text)
+        sqlite_lab.entered().play().finish()
+    sqlite_lab.scorer.work()
+    Watcher(sqlite_lab.database).look_where_due()
+    shown = rates(signed_in(sqlite_lab).get(PAGE).text)
     assert shown["checks_failed"].endswith("of 4")
     assert shown["reversal_at_chance"].endswith("of 2")
     assert shown["speed_factor"] == "none measured"

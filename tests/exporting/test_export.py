@@ -100,16 +100,16 @@ def test_f29_no_file_holds_an_id_an_address_a_code_or_a_token(lab):
         assert secret not in text
 
 
-def test_f6_f32_items_are_exported_by_id_with_value_and_position_and_skips_are_missing(lab):
+def test_f6_f32_items_are_exported_by_id_with_value_and_position_and_skips_are_missing(sqlite_lab):
     files = {
         "instruments/q.toml": "title = 'Q'\nitems = 3\noptions = ['😞', '–', '😀']\nvalues = [5, 0, 0]\nreversed = [1]",
         "instruments/q.txt": "1. 元気ですか\n2. Two\n3. Three",
     }
-    lab.publish("conditions = ['快']\n[[steps]]\ntask = 'survey'\ninstrument = 'q'", files=files)
-    visitor = lab.entered()
+    sqlite_lab.publish("conditions = ['快']\n[[steps]]\ntask = 'survey'\ninstrument = 'q'", files=files)
+    visitor = sqlite_lab.entered()
     items = [{"option": 0, "ms": 900}, {"option": None}, {"option": 2, "ms": 700, "changes": 1}]
     visitor.send(visitor.event("q", 1, {"ms": 3000, "items": items}))
-    data = lab.export()
+    data = sqlite_lab.export()
     assert data["q"][["item", "position", "option", "value", "rt_ms"]].fillna(-1).to_numpy().tolist() == [
         ["q_1", 1, 1, 5, 900],
         ["q_2", 2, -1, -1, -1],
