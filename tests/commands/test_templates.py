@@ -42,3 +42,17 @@ def test_a_papers_template_lacks_only_the_wording_that_it_asks_for(tmp_path, tem
     report = earnest("check", tmp_path / "study", fails=bool(wanted))
     assert set(re.findall(r"^  - (\S+):", report, re.MULTILINE)) == {f"instruments/{name}.txt" for name in wanted}
     assert all(name in printed for name in wanted)
+
+
+def test_the_written_wording_is_every_sentence_and_is_never_overwritten(tmp_path):
+    def words():
+        study = load_study(tmp_path / "study")
+        return [study.words, *(step.words for step in study.steps())]
+
+    earnest("init", tmp_path / "study", "--template", "battery")
+    defaults, file = words(), tmp_path / "study" / "wording.toml"
+    earnest("wording", tmp_path / "study")
+    assert words() == defaults
+    file.write_text(re.sub(r'(?m)^(\w+ = ")(?!")', r"\1¡", file.read_text("utf-8")), "utf-8")
+    assert all(mine != default for mine, default in zip(words(), defaults, strict=True))
+    assert "already exists" in earnest("wording", tmp_path / "study", fails=True)

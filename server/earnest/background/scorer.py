@@ -4,17 +4,12 @@ import json
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from threading import Thread
 from typing import Any
 
 import pandas as pd
 
-from earnest.background import watcher
-from earnest.background.companion import accompany
-from earnest.background.credits import grant_forever
-from earnest.background.jobs import keep_working
 from earnest.participation.record import read_records
 from earnest.screening import decisions
 from earnest.screening.key import Key
@@ -23,13 +18,11 @@ from earnest.screening.sample import Sample
 from earnest.screening.tidy import tidy
 from earnest.store import overrides, participants, review, scores, site, studies
 from earnest.store.database import Database, StoreError
-from earnest.store.opening import open_database
 from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
 from earnest.store.scores import Score
 from earnest.study.model import Study
 
 PEOPLE_PER_PASS = 250
-REST_SECONDS = 0.25
 HEARTBEAT_SECONDS = 10
 # Comparing everyone with a grown sample takes longer as the study grows, so it is held to this share of the time.
 REFRESH_SHARE = 0.05
@@ -176,25 +169,3 @@ def _json(table: pd.DataFrame) -> list[str]:
     if table.columns.empty:
         return ["{}"] * len(table)
     return table.to_json(orient="records", lines=True, double_precision=15).splitlines()
-
-
-def _repeat(job: Callable[[], int]) -> None:
-    while True:
-        try:
-            if job() < PEOPLE_PER_PASS:
-                time.sleep(REST_SECONDS)
-        except Exception as error:
-            log.error("Scoring is paused. %s", error, exc_info=not isinstance(error, StoreError))
-            time.sleep(2)
-
-
-if __name__ == "__main__":
-    database = open_database(accompany())
-    scorer = Scorer(database)
-    Thread(target=grant_forever, args=[database], daemon=True).start()
-    Thread(target=keep_working, args=[database], daemon=True).start()
-    Thread(target=watcher.Watcher(database).watch_forever, daemon=True).start()
-    Thread(target=watcher.send_forever, args=[database], daemon=True).start()
-    # Apart, so that comparing a large sample again never delays a newcomer's flags.
-    Thread(target=_repeat, args=[scorer.refresh_samples], daemon=True).start()
-    _repeat(scorer.score_and_show_life)

@@ -16,6 +16,7 @@ COMMANDS = {
     "demo": "See a study run, with simulated people arriving.",
     "init": "Start a study folder from a template.",
     "check": "Find every problem in a study, and advise on it.",
+    "wording": "Write out every sentence of a study, to translate it.",
     "serve": "Put studies online, with live screening and the dashboard.",
     "preview": "Print a link for trying a study, from any step or condition.",
     "sign-in": "Print a fresh link to the dashboard.",

@@ -68,7 +68,7 @@ def open_site(
         names = [study.name for study in loaded] or studies.names(connection)
         served = list(filter(None, (studies.current(connection, name) for name in names)))
         states = {name: studies.state(connection, name) for name in names}
-    scorer = Companion("earnest.background.scorer", database.location)
+    scorer = Companion("earnest.background.worker", database.location)
     site = Site(database, listener, links.base_url(host, port), [scorer], served, public_url)
     facts.put(database, "local_url", site.url)
     if not quiet:
