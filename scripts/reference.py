@@ -26,11 +26,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def commands(command: click.Command = main, parent: click.Context | None = None) -> Iterator[str]:
-    context = click.Context(command, parent, "earnest" if parent is None else command.name, terminal_width=100)
-    context.show_default = True
+    name = "earnest" if parent is None else command.name
+    context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
     if isinstance(command, click.Group):
-        for name in command.list_commands(context):
-            if inner := command.get_command(context, name):
+        for listed in command.list_commands(context):
+            if inner := command.get_command(context, listed):
                 yield from commands(inner, context)
     else:
         yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```"

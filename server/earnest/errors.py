@@ -13,7 +13,7 @@ class UserError(Exception):
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that points from an unknown name to the nearest known one."""
     choices = sorted(known)
-    if nearest := get_close_matches(name.lower(), choices, n=1, cutoff=0.6):
+    if nearest := get_close_matches(name.lower(), choices, n=1, cutoff=0.55):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else "None is defined."
 

@@ -142,7 +142,8 @@ def test_the_frame_reaches_no_parent_storage_cookie_or_host_but_its_forms_and_la
 
     trials, _ = tables(site, "prying", person, tmp_path / "out")
     expected = dict.fromkeys(("parent", "storage", "cookie"), "SecurityError")
-    expected |= {"origin": "null", "referrer": "", "query": "", "condition": "calm", "value": "TypeError"}
+    only_the_version = f"?version={site.person(person.id)['version']}"
+    expected |= {"origin": "null", "referrer": "", "query": only_the_version, "condition": "calm", "value": "TypeError"}
     assert trials.iloc[0][list(expected)].fillna("").to_dict() == expected
     assert other_host.asked == []
     assert json.loads(trials["response"].iloc[1]) == {"age": "41"}

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 
 from earnest.store import scores
@@ -22,7 +24,7 @@ def test_f7_only_withdrawal_removes_data_and_a_finisher_keeps_their_pay(lab, tmp
     data = lab.export("--payments", tmp_path / "pay.csv")
     assert data["participants"]["status"].tolist() == ["partial"]
     assert sum(name in data.text() for name in pseudonyms) == 1
-    assert "2 withdrew their data" in data.text()
+    assert re.search(r">2</text>\s*<text[^>]*>Withdrew their data", data.text())
     assert pd.read_csv(tmp_path / "pay.csv").set_index("platform_id")["pay"].to_dict() == {"a": 0, "b": 0, "c": 1}
     lab.scorer.work()
     with lab.database.read() as connection:

@@ -2,6 +2,7 @@ import pandas as pd
 
 from earnest.participation.record import read_records
 from earnest.screening import decisions
+from earnest.screening.key import Key
 from earnest.screening.tidy import tidy
 from earnest.store import participants, studies
 from earnest.study import catalogue
@@ -13,7 +14,7 @@ def screened(database, study, mode="live"):
         people = participants.of_study(connection, study, mode)
         tables, versions = tidy(read_records(connection, people)), studies.in_use(connection, study, mode)
     status = pd.Series([person.status for person in people], tables.measures.index)
-    verdicts = decisions.screen(versions, tables.responses, tables.measures, status)
+    verdicts = decisions.screen(Key.of(versions), tables.responses, tables.measures, status)
     raised = [(flag.participant, flag.rule.measure) for flag in verdicts.flags]
     signs = [{name for name in catalogue.BEHAVIOUR if (person.pseudonym, name) in raised} for person in people]
     return verdicts.table.assign(status=status, signs=signs).set_axis([person.platform_id for person in people])

@@ -7,7 +7,7 @@ from itertools import chain, groupby, repeat
 from math import inf
 from operator import itemgetter
 from queue import SimpleQueue
-from time import monotonic
+from time import monotonic, sleep
 from typing import Literal, NamedTuple
 
 from pydantic_core import to_json
@@ -89,6 +89,8 @@ _COUNT = (
     "FROM news WHERE participants.id = news.id AND participants.id {among}"
 )
 _EVENT_TYPES, _NEWS_TYPES = tuple(str(events.c[name].type) for name in _NEW_COLUMNS), ("BIGINT",) * 5
+# A commit costs far more than an event, so a busy log waits this long between them for more uploads to gather.
+_BUSY_CYCLE_SECONDS = 0.008
 _ROWS_AT_ONCE = 2000  # SQLite takes 32,766 parameters
 
 
@@ -117,7 +119,8 @@ class EventLog:
     def _write_forever(self) -> None:
         while True:
             uploads = [self._waiting.get()]
-            self._overdue_at = monotonic() + self._database.busy_seconds
+            began = monotonic()
+            self._overdue_at = began + self._database.busy_seconds
             try:
                 with self._database.write(urgent=True) as connection:
                     uploads += self._others()
@@ -129,6 +132,8 @@ class EventLog:
             self._overdue_at = inf
             for upload in uploads:
                 upload.settled.release()
+            if len(uploads) > 1 or self._waiting.qsize():
+                sleep(max(0, began + _BUSY_CYCLE_SECONDS - monotonic()))
 
     def _others(self) -> list[_Upload]:
         return [self._waiting.get() for _ in range(self._waiting.qsize())]
