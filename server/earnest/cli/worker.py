@@ -4,6 +4,7 @@ Until then it waits in the kernel's buffer. Otherwise a hundred idle or slow con
 """
 
 import fcntl
+import os
 import re
 import socket
 import struct
@@ -36,6 +37,13 @@ def size_of(start: bytes) -> int | None:
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     streams, cut_short = BoundedSemaphore(STREAMS), BoundedSemaphore(STREAMS // 2)
+
+    def init_process(self) -> None:
+        # Only one of the threads runs Python at a time, and handing that turn between cores costs more than it gains.
+        if hasattr(os, "sched_setaffinity"):
+            cores = sorted(os.sched_getaffinity(0))
+            os.sched_setaffinity(0, {cores[(self.ppid + self.row) % len(cores)]})
+        super().init_process()
 
     def handle(self, conn: Any) -> object:
         try:
