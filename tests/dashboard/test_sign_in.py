@@ -69,8 +69,8 @@ def test_a_session_ends_when_idle_and_after_twelve_hours_of_use(lab, signed_in, 
 def test_the_cookie_is_guarded(lab, url, headers, secure):
     cookie = lab.app.test_client().get(sign_in_link(url, lab.database), headers=headers).headers["Set-Cookie"]
     attributes = set(cookie.split("; "))
-    assert {"HttpOnly", "SameSite=Lax", "Path=/admin"} <= attributes
-    assert ("Secure" in attributes) == cookie.startswith("__Secure-") == secure
+    assert {"HttpOnly", "SameSite=Lax", "Path=/" if secure else "Path=/admin"} <= attributes
+    assert ("Secure" in attributes) == cookie.startswith("__Host-") == secure
 
 
 def test_signing_out_ends_a_copied_cookie_too(lab, signed_in):

@@ -1,10 +1,12 @@
 import gzip
 import json
 import logging
+from types import SimpleNamespace
 
 import psycopg
 import pytest
 
+from earnest.background import companion
 from earnest.cli import links
 from earnest.errors import UserError
 from earnest.logs import JsonLines
@@ -101,3 +103,18 @@ def test_a_crash_is_logged_with_its_place_and_without_what_anyone_typed(sqlite_l
 def test_private_parts_of_a_message_are_left_out(source, message, arguments, logged):
     record = logging.LogRecord(source, logging.ERROR, "", 0, message, arguments, (OSError, OSError(), None))
     assert json.loads(JsonLines().format(record))["message"] == logged
+
+
+def test_a_companion_that_cannot_start_is_tried_less_and_less_often(monkeypatch):
+    clock, starts = [0], []
+
+    def start(*_arguments, **_options):
+        starts.append(clock[0])
+        return SimpleNamespace(poll=lambda: None if 400 <= starts[-1] <= clock[0] < 700 else 1)
+
+    monkeypatch.setattr(companion, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(companion, "subprocess", SimpleNamespace(Popen=start, PIPE=None))
+    scorer = companion.Companion("scorer", "earnest.db")
+    for clock[0] in range(701):
+        scorer.keep_running()
+    assert starts == [0, 1, 2, 5, 12, 27, 58, 118, 178, 238, 298, 358, 418, 700]

@@ -89,6 +89,17 @@ def test_connects_early_exits_never_use_the_completion_redirect(sqlite_lab, site
     assert "/project/" not in lab.export().text()
 
 
+@pytest.mark.parametrize("paid", [True, False])
+def test_a_study_with_base_pay_must_say_whether_sona_gives_money_or_only_credit(sqlite_lab, sites, paid):
+    lab, study = sqlite_lab, "[pay]\nbase = 2.75\n" + sites.sona()
+    with pytest.raises(UserError, match="add paid = true"):
+        lab.publish(study + TASK)
+    lab.publish(f"{study}paid = {str(paid).lower()}\n{TASK}")
+    assert ("£2.75" in lab.app.test_client().get("/s/study?survey_code=7").text) == paid
+    lab.entered("survey_code=7").play().finish()
+    assert ("£2.75" in lab.command("pay", "study")) == paid
+
+
 def test_sona_credit_is_tried_until_confirmed_and_its_token_stays_on_the_server(lab, sites, monkeypatch, caplog):
     monkeypatch.setattr(granting, "FIRST_PAUSE_MS", 0)
     caplog.set_level("INFO")

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from earnest.extras import remedy
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -21,7 +23,7 @@ _STYLESHEET = files("earnest.static").joinpath("base.css").read_text(encoding="u
 COLOURS: dict[str, str] = dict(re.findall(r"--([a-z-]+): (#[0-9a-f]+);", _STYLESHEET))
 """The product's palette, by its names in base.css: `accent`, `bad`, `muted`, `line`, `control-line`, `ink`..."""
 
-NO_FIGURES = "The report has no figures, since they need matplotlib. Add it with: pip install 'earnest[reports]'"
+NO_FIGURES = f"The report has no figures, since they need matplotlib. {remedy('reports')}"
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": COLOURS["control-line"],

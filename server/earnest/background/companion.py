@@ -5,8 +5,11 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 from earnest import logs
+
+STEADY_SECONDS, LONGEST_PAUSE_SECONDS = 10, 60
 
 
 class Companion:
@@ -15,9 +18,14 @@ class Companion:
         # In the environment, since a command line shows its password to every user of the machine.
         self._environment = {**os.environ, "EARNEST_DATABASE_URL": database_location, "OPENBLAS_NUM_THREADS": "1"}
         self._process: subprocess.Popen[bytes] | None = None
+        self._started, self._pause = 0.0, 0
 
     def keep_running(self) -> None:
-        if self._process is None or self._process.poll() is not None:
+        """One that cannot start would otherwise take a core from collecting, with its imports, every second."""
+        now = time.monotonic()
+        if self._process is None or (self._process.poll() is not None and now >= self._started + self._pause):
+            short_lived = self._process is not None and now < self._started + self._pause + STEADY_SECONDS
+            self._started, self._pause = now, min(2 * self._pause + 1, LONGEST_PAUSE_SECONDS) if short_lived else 0
             self._process = subprocess.Popen(self._command, env=self._environment, stdin=subprocess.PIPE)
 
 

@@ -71,7 +71,7 @@ def grant(name: str, study: Path, role: Role, pays: bool, database: str) -> None
 @url_option
 @database_option
 def reset(name: str, url: str | None, database: str) -> None:
-    """End the password, sessions and tokens of the account NAME, and print a link for choosing a new password."""
+    """End the password, second factor, sessions and tokens of the account NAME, and print a link for a new password."""
     store = open_database(database)
     url = server_url(store, url)
     with store.write() as connection:

@@ -6,6 +6,7 @@ from earnest.cli.options import PATH, database_option, say, who
 from earnest.errors import UserError
 from earnest.participation import support
 from earnest.participation.credentials import Credentials
+from earnest.participation.story import tell
 from earnest.store import studies
 from earnest.store.opening import open_database, signing_secret
 
@@ -39,7 +40,7 @@ def person(
     say(f"Database: {store.name}")
     with store.read() as connection:
         case = support.look_up(connection, credentials, served, name)
-        story = support.tell(connection, credentials, case)
+        story = tell(connection, credentials, case)
     absent = f"Nobody has consented to {served.name} under that ID."
     if action:
         if action == "erase" and why and case.latest and not yes:

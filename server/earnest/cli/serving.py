@@ -23,6 +23,7 @@ from earnest.store.opening import open_database, signing_secret
 from earnest.study.model import Study
 from earnest.web import limits
 from earnest.web.app import create_app
+from earnest.web.dashboard import codes
 from earnest.web.dashboard.links import study_links
 from earnest.web.dashboard.signing_in import sign_in_link
 from earnest.web.meter import Meter
@@ -49,6 +50,7 @@ def open_site(
 
     A `public_url` of `None` is the one that the database remembers.
     """
+    codes.required()  # a mistyped setting is refused now, not at a sign-in
     try:
         family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
         listener = socket.create_server((host, port), family=family, backlog=2048)

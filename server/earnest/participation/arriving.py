@@ -34,7 +34,7 @@ class Welcome(NamedTuple):
 def arrive(
     database: Database, credentials: Credentials, study: Study, address: str, parameters: Mapping[str, str], agent: str
 ) -> Welcome:
-    nonce, setup, settings = secrets.token_hex(12), devices.identify(agent), study.settings.recruiting
+    nonce, setup, settings = secrets.token_hex(16), devices.identify(agent), study.settings.recruiting
     if "key" in parameters:
         return Welcome(_test_run(credentials, study, parameters, nonce, setup), None, Devices())
     platform = platforms.of_link(parameters, settings)

@@ -138,8 +138,9 @@ def _reason_to_wait(each: Payment, stops: after_restore.Stops, on_prolific: bool
 def _base_pay(connection: Connection, account: Account, listing: Listing | None) -> list[Payment]:
     if not payment.is_owed_pay(account.person):
         return []
-    pay = studies.frozen(connection, account.person.version).settings.pay
-    amount, currency = None if pay.base is None else minor_units(pay.base), str(pay.currency)
+    settings = studies.frozen(connection, account.person.version).settings
+    stated = settings.base_pay(account.person.platform)
+    amount, currency = None if stated is None else minor_units(stated), str(settings.pay.currency)
     if listing:
         amount, currency = listing.reward, listing.currency
     elif not amount and account.person.platform in PAID_DIRECTLY:  # volunteers and course credit

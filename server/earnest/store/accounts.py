@@ -47,9 +47,25 @@ def set_password_hash(connection: Connection, name: str, hashed: str) -> None:
     connection.execute(delete(links).where(links.c.kind == "reset", links.c.label == name))
 
 
+def code_secret(connection: Connection, name: str) -> str | None:
+    found: str | None = connection.scalar(select(accounts.c.code_secret).where(accounts.c.name == name))
+    return found
+
+
+def set_code_secret(connection: Connection, name: str, secret: str | None, spent_step: int = 0) -> None:
+    connection.execute(update(accounts).where(accounts.c.name == name).values(code_secret=secret, code_step=spent_step))
+
+
+def spend_code(connection: Connection, name: str, step: int) -> bool:
+    """False if this code or a later one has been used."""
+    unspent = update(accounts).where(accounts.c.name == name, accounts.c.code_step < step)
+    return connection.execute(unspent.values(code_step=step)).rowcount == 1
+
+
 def lock(connection: Connection, name: str) -> None:
-    """Whoever had stolen the account may have made invitations and tokens, so those end too."""
+    """Whoever had stolen the account may have added their own app, invitations and tokens, so those end too."""
     set_password_hash(connection, name, "")
+    set_code_secret(connection, name, None)
     connection.execute(delete(links).where(links.c.made_by == name))
 
 

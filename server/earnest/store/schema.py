@@ -253,6 +253,8 @@ accounts = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("password_hash", Text, nullable=False),
+    Column("code_secret", Text),
+    Column("code_step", BigInteger),
     Column("created_at", BigInteger, nullable=False),
 )
 

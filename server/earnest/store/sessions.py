@@ -31,6 +31,13 @@ def account_of(database: Database, secret: str) -> str | None:
     return found.account if found else None
 
 
+def of_account(connection: Connection, account: str, own_secret: str) -> list[tuple[int, int, bool]]:
+    """When each began and was last used, and whether it is the one asking."""
+    columns = sessions.c.began_at, sessions.c.seen_at, sessions.c.digest == digest(own_secret)
+    chosen = select(*columns).where(sessions.c.account == account, _alive()).order_by(sessions.c.began_at.desc())
+    return [(*row,) for row in connection.execute(chosen)]
+
+
 def end(connection: Connection, secret: str) -> None:
     connection.execute(delete(sessions).where(sessions.c.digest == digest(secret)))
 

@@ -107,6 +107,9 @@ class Sona(Section):
     site: Origin = Field(description="Your Sona site, such as `https://school.sona-systems.com`.")
     experiment_id: int = Field(ge=1, description="From the server-side completion URL that Sona shows.")
     credit_token: Code = Field(description="From the same URL. It never reaches a browser or an export.")
+    paid: bool | None = Field(
+        None, description="Whether Sona's people get `pay.base`, or only credit. Needed when there is base pay."
+    )
 
 
 class Recruiting(Section):
@@ -231,3 +234,16 @@ class StudySettings(Design):
     dimensions: Dimensions | None = Field(None, description="`[dimensions]`: factor scores to add to the export.")
     rules: list[Rule] = Field([], description="`[[rules]]`: these replace the default rules on the same measure.")
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=200, description="`[[steps]]`: in the order shown.")
+
+    @model_validator(mode="after")
+    def _credit_or_money(self) -> Self:
+        if self.pay.base and self.recruiting.sona and self.recruiting.sona.paid is None:
+            raise ValueError(
+                "Say whether people from Sona get pay.base: under [recruiting.sona], add paid = true, "
+                "or paid = false if they take part for credit"
+            )
+        return self
+
+    def base_pay(self, platform: str) -> Decimal | None:
+        for_credit = platform == "sona" and not (self.recruiting.sona and self.recruiting.sona.paid)
+        return None if for_credit else self.pay.base

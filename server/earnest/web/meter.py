@@ -15,6 +15,7 @@ OUTCOMES = ("ok", "refused", "failed")
 SLOW_SECONDS = 2.5
 ROUTE = "earnest.route"
 """Where the application leaves a request's pattern, such as /s/<name>. The path itself can hold anything."""
+ACCOUNT = "earnest.account"
 
 _KIND_OF = {"api": 1, "s": 2, "static": 3, "files": 3, "admin": 4}
 _OUTCOME_OF = {"1": 0, "2": 0, "3": 0, "4": 1, "5": 2}
@@ -72,4 +73,5 @@ def _log(environ: WSGIEnvironment, status: int, seconds: float) -> None:
     notable = seconds > SLOW_SECONDS or (status >= 400 and route)
     level = logging.ERROR if status >= 500 else logging.WARNING if notable else logging.INFO
     fields = {"method": environ["REQUEST_METHOD"], "route": route, "status": status, "ms": round(1000 * seconds, 1)}
-    log.log(level, "request", extra={"fields": fields})
+    sender = {"account": environ[ACCOUNT]} if environ.get(ACCOUNT) else {}
+    log.log(level, "request", extra={"fields": fields | sender})

@@ -25,7 +25,7 @@ def study_page(name: str) -> str:
     try:
         welcome = arrive(database, credentials, study, request.base_url, request.args, request.user_agent.string)
     except PreviewError as preview:
-        return render_template("participant/looking.html", platform=preview.platform, **_information(study))
+        return render_template("participant/looking.html", platform=preview.platform, **_information(study, ""))
     ticket = welcome.ticket
     # Where the link names nobody, the browser itself is the person.
     who = "" if ticket.names_nobody else ticket.platform_id
@@ -50,11 +50,11 @@ def study_page(name: str) -> str:
         way_out={"no_consent": way_out(study, "no_consent"), "turned_away": way_out(study, "turned_away")},
         runtime_modules=runtime_modules(),
         shut=welcome.shut,
-        **_information(study),
+        **_information(study, ticket.platform),
     )
 
 
-def _information(study: Study) -> dict[str, Any]:
+def _information(study: Study, platform: str) -> dict[str, Any]:
     settings = study.settings
     return {
         "title": settings.title,
@@ -64,6 +64,6 @@ def _information(study: Study) -> dict[str, Any]:
         "words": study.words,
         "consent": study.consent,
         "minutes": math.ceil(study.minutes()),
-        "pay": study.money(minor_units(settings.pay.base)) if settings.pay.base else None,
+        "pay": study.money(minor_units(base)) if (base := settings.base_pay(platform)) else None,
         "bonus": study.money(study.most_bonus()) if study.most_bonus() else None,
     }

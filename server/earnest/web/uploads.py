@@ -11,6 +11,8 @@ from earnest.participation.refusal import RefusalError
 from earnest.web.limits import FAILURE
 from earnest.web.services import Services
 
+RECEIPT_HEADERS = (("Content-Type", "application/json"), ("X-Content-Type-Options", "nosniff"))
+
 
 def shortcut(flask: WSGIApplication, shared: Services) -> WSGIApplication:
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -20,7 +22,7 @@ def shortcut(flask: WSGIApplication, shared: Services) -> WSGIApplication:
             except Exception as error:
                 environ[FAILURE] = error
             else:
-                start_response("200 OK", [("Content-Type", "application/json"), ("Content-Length", str(len(body)))])
+                start_response("200 OK", [*RECEIPT_HEADERS, ("Content-Length", str(len(body)))])
                 return [body]
         return flask(environ, start_response)
 

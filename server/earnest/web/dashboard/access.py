@@ -11,14 +11,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeVar, get_args
 
-from flask import Blueprint, Response, abort, current_app, g, render_template, request, session
+from flask import Blueprint, Response, abort, current_app, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf import FlaskForm
 
 from earnest.store import accounts, links, sessions, studies
 from earnest.store.accounts import OWNER, Grant, Role
 from earnest.study.model import Study
+from earnest.web.dashboard import codes
 from earnest.web.dashboard.cookie import ADMIN_PATH, in_admin
+from earnest.web.meter import ACCOUNT
 from earnest.web.policy import no_study_scripts
 from earnest.web.services import services
 
@@ -42,6 +44,7 @@ View = TypeVar("View", bound=Callable[..., object])
 class Account:
     name: str
     grants: dict[str, Grant]
+    has_second_factor: bool = False
 
     def rights(self, study: str) -> tuple[Right, ...]:
         if self.name == OWNER:
@@ -109,6 +112,9 @@ def guard() -> ResponseReturnValue | None:
     g.account = _signed_in()
     if need != "nothing" and not g.account:
         return render_template("dashboard/sign_in.html"), 401
+    request.environ[ACCOUNT] = g.account and who()
+    if need not in ("nothing", "account") and codes.required() and who() != OWNER and not account().has_second_factor:
+        return redirect(url_for("second_factor.page"), 303)
     if need == "create" and not account().can_somewhere("administer"):
         abort(403, "Only a study's admin can add a new study.")
     if need != "nothing" and need != "account" and need != "create":
@@ -132,7 +138,8 @@ def _signed_in() -> Account | None:
     if not (name := "secret" in session and sessions.account_of(database, session["secret"])):
         return None
     with database.read() as connection:
-        return Account(name, {grant.study: grant for grant in accounts.grants_of(connection, name)})
+        grants = {grant.study: grant for grant in accounts.grants_of(connection, name)}
+        return Account(name, grants, accounts.code_secret(connection, name) is not None)
 
 
 def _admit_script(name: str) -> None:

@@ -25,11 +25,16 @@ class AdminSessions(SecureCookieSessionInterface):
         return self.named(app, services().credentials.digest("cookie")[:8])
 
     def named(self, app: Flask, ending: str) -> str:
-        """Browsers let no plain HTTP page set a cookie with the prefix."""
-        return f"{'__Secure-' * self.get_cookie_secure(app)}earnest-{ending}"
+        """Browsers let no plain HTTP page set a cookie with either prefix, and no sibling host one with __Host-."""
+        prefix = "__Host-" if self._has_the_host(app) else "__Secure-" * self.get_cookie_secure(app)
+        return f"{prefix}earnest-{ending}"
 
     def get_cookie_path(self, app: Flask) -> str:
-        return request.script_root + ADMIN_PATH
+        return "/" if self._has_the_host(app) else request.script_root + ADMIN_PATH
+
+    def _has_the_host(self, app: Flask) -> bool:
+        """Under a path's prefix, a cookie for the whole host would go to its other programs too."""
+        return self.get_cookie_secure(app) and not request.script_root
 
     def get_cookie_secure(self, app: Flask) -> bool:
         # The header needs no trust: a false one only makes the sender's own cookie stricter.

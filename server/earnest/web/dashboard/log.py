@@ -3,14 +3,14 @@
 from flask import abort, render_template, request
 
 from earnest.money import money_text
-from earnest.participation import support
+from earnest.participation import story
 from earnest.store import history
 from earnest.web.dashboard.access import needs, study_blueprint
 from earnest.web.services import services
 
 PAGE_SIZE, LAST_PAGE = 50, 2000
 ACTIONS = {
-    **support.DONE,
+    **story.DONE,
     "sign-in": "Signed in",
     "state": "Changed entry",
     "download": "Downloaded",
@@ -44,6 +44,6 @@ def page(name: str) -> str:
 def _told(line: history.Line) -> tuple[str, str]:
     if line.currency is None:
         return ACTIONS.get(line.action, line.action.replace("_", " ").capitalize()), line.detail
-    entry = next(label for entry, label in support.PAYMENTS.items() if entry == line.action)
+    entry = next(label for entry, label in story.PAYMENTS.items() if entry == line.action)
     amount = "" if line.amount is None else money_text(line.amount, line.currency)
     return f"{entry} {STEPS.get(line.detail, line.detail)}", amount

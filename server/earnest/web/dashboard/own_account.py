@@ -17,7 +17,9 @@ blueprint = Blueprint("own_account", __name__, url_prefix=f"{ADMIN_PATH}/account
 @blueprint.get("")
 @needs("account")
 def page() -> str:
-    return render_template("dashboard/own_account.html", is_owner=who() == accounts.OWNER)
+    with services().database.read() as connection:
+        browsers = sessions.of_account(connection, who(), session["secret"])
+    return render_template("dashboard/own_account.html", is_owner=who() == accounts.OWNER, browsers=browsers)
 
 
 @blueprint.post("/password")

@@ -13,6 +13,8 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from earnest.errors import UserError
 from earnest.store import accounts, audit, sessions
+from earnest.store.database import Connection
+from earnest.web.dashboard import codes
 from earnest.web.dashboard.cookie import AdminSessions
 from earnest.web.services import services
 
@@ -46,7 +48,10 @@ def chosen_hash(name: str) -> str:
 
 
 def verify(typed_name: str, password: str) -> str:
-    """Returns the account's name. A name that is unknown gets the same answer as a wrong password, as slowly."""
+    """Returns the account's name. A name that is unknown gets the same answer as a wrong password, as slowly.
+
+    An account with a second factor also needs its code in the form, and a wrong one counts as a wrong try.
+    """
     database, name = services().database, account_name(typed_name) or ""
     own, limits = _limits(name)
     with _turn():
@@ -59,12 +64,15 @@ def verify(typed_name: str, password: str) -> str:
             stored = accounts.password_hash(connection, name)
         right = check_password_hash(stored or f"{METHOD}$none$", _normal(password))
     with database.write() as connection:
-        if right := right and accounts.password_hash(connection, name) == stored:  # it may have just been reset
+        right = right and accounts.password_hash(connection, name) == stored  # it may have just been reset
+        if admitted := right and _code_fits(connection, name):
             sessions.forget_tries(connection, [own])
         elif stored is not None:
-            audit.record(connection, name, "wrong password")
+            audit.record(connection, name, "wrong code" if right else "wrong password")
     if not right:
         raise UserError("That name and password do not match.")
+    if not admitted:
+        raise UserError("This account also needs the code that its authenticator app shows now. Each code works once.")
     return name
 
 
@@ -78,6 +86,13 @@ def remember_browser(name: str) -> None:
         mark = _mark(name, secrets.token_hex(8))
         response.set_cookie(_cookie(name), mark, BROWSER_SECONDS, httponly=True, samesite="Lax", **where)  # type: ignore[arg-type]
         return response
+
+
+def _code_fits(connection: Connection, name: str) -> bool:
+    if not (secret := accounts.code_secret(connection, name)):
+        return True
+    step = codes.step_of(secret, request.form.get("code", ""))
+    return step is not None and accounts.spend_code(connection, name, step)
 
 
 def _limits(name: str) -> tuple[str, dict[str, int]]:

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from earnest.errors import UserError
 from earnest.participation import support
+from earnest.participation.story import tell
 from earnest.store import credits
 from earnest.store.database import StoreError
 from earnest.web.dashboard.access import needs, require, study_blueprint, this_study, who
@@ -38,7 +39,7 @@ def page(name: str, pseudonym: str = "") -> ResponseReturnValue:
     except UserError as error:
         problem = str(error)
     with database.read() as connection:
-        story = case and support.tell(connection, credentials, case)
+        story = case and tell(connection, credentials, case)
     shown = {"study": study, "case": case, "story": story, "problem": problem, "waiting": waiting}
     return render_template("dashboard/support.html", **shown, most_listed=MOST_LISTED), 400 if problem else 200
 
