@@ -1,6 +1,7 @@
 """The command line. Each command is a module here, or a task's entry point, imported only when it runs."""
 
 import ast
+import gc
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
@@ -64,6 +65,7 @@ class Commands(click.Group):
             formatter.write_dl([*COMMANDS.items(), *added])
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(50_000)  # At the usual 700, a tenth of a command's start goes on searching its imports.
         try:
             return super().invoke(ctx)
         except UserError as error:
