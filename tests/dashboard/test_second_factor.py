@@ -124,3 +124,38 @@ def test_an_account_sees_its_own_sessions(lab, signed_in):
     page = client.get("/admin/account").text
     assert (page.count("This browser"), page.count("Another browser")) == (1, 1)
     assert "Another browser" not in client.submit("/admin/account/sessions").text
+
+
+def test_browsers_from_before_the_app_get_no_guesses_of_their_own(lab, phone, monkeypatch):
+    monkeypatch.setattr(passwords, "TRIES_FOR_NAME", 2)
+    thiefs, own = sign_in(lab), sign_in(lab)
+    add_app(own, phone)
+    own.submit("/admin/sign-out")
+    for _ in range(2):
+        sign_in(lab, code=phone.code(9))
+    for client in (thiefs, own):
+        client.submit("/admin/sign-in", account="ada", password=PASSWORD, code=phone.code())
+    assert (is_in(thiefs), is_in(own)) == (False, True)
+
+
+def test_a_copied_cookie_does_not_show_the_key_that_will_be_added(lab, phone):
+    client, copy, keys = sign_in(lab), stranger(lab), []
+    copy._cookies.update(client._cookies)
+    for each in (copy, client, client):
+        phone.read(each.get(SET_UP).text)
+        keys.append(phone.key)
+    assert keys[0] != keys[1] == keys[2]
+
+
+def test_a_slip_in_a_new_password_does_not_spend_the_code(lab, phone):
+    add_app(client := sign_in(lab), phone)
+    form = {"password": PASSWORD, "code": phone.code(), "new_password": "marmalade tundra ladder"}
+    assert "differ" in client.submit("/admin/account/password", **form, again="marmalade").text
+    assert "is changed" in client.submit("/admin/account/password", **form, again=form["new_password"]).text
+
+
+def test_the_team_page_shows_who_has_an_app(lab, phone):
+    with_password(lab, "bob")
+    add_app(client := sign_in(lab), phone)
+    badges = re.findall(r'<strong>(\w+)</strong> <span class="badge.*?">(.+?)<', client.get(f"{PAGE}/team").text)
+    assert badges == [("ada", "Second factor"), ("bob", "Password only")]

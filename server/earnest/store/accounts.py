@@ -52,6 +52,10 @@ def code_secret(connection: Connection, name: str) -> str | None:
     return found
 
 
+def with_second_factor(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(accounts.c.name).where(accounts.c.code_secret.is_not(None))))
+
+
 def set_code_secret(connection: Connection, name: str, secret: str | None, spent_step: int = 0) -> None:
     connection.execute(update(accounts).where(accounts.c.name == name).values(code_secret=secret, code_step=spent_step))
 

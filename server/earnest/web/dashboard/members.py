@@ -20,9 +20,9 @@ blueprint = study_blueprint("members", "/team")
 def page(name: str, new_link: str | None = None) -> str:
     with services().database.read() as connection:
         members, invitations = accounts.members(connection, name), links.of_study(connection, "invitation", name)
-    return render_template(
-        "dashboard/members.html", members=members, invitations=invitations, new_link=new_link, roles=ROLES
-    )
+        guarded = accounts.with_second_factor(connection)
+    shown = {"members": members, "guarded": guarded, "invitations": invitations}
+    return render_template("dashboard/members.html", **shown, new_link=new_link, roles=ROLES)
 
 
 @blueprint.post("/invite")

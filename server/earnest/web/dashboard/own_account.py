@@ -26,7 +26,8 @@ def page() -> str:
 @needs("account")
 def change_password() -> ResponseReturnValue:
     with mistakes_shown():
-        new_hash = passwords.chosen_hash(passwords.verify(who(), request.form.get("password", "")))
+        new_hash = passwords.chosen_hash(who())  # first, so that a slip in it does not spend the code
+        passwords.verify(who(), request.form.get("password", ""))
         with services().database.write() as connection:
             accounts.set_password_hash(connection, who(), new_hash)
             audit.record(connection, who(), "new password")

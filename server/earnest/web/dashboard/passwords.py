@@ -53,15 +53,14 @@ def verify(typed_name: str, password: str) -> str:
     An account with a second factor also needs its code in the form, and a wrong one counts as a wrong try.
     """
     database, name = services().database, account_name(typed_name) or ""
-    own, limits = _limits(name)
+    with database.read() as connection:
+        stored, (own, limits) = accounts.password_hash(connection, name), _limits(connection, name)
     with _turn():
         if not sessions.may_try(database, limits):
             raise UserError(
                 "There have been too many tries. Wait 15 minutes, use a browser in which you have signed in before, "
                 "or ask whoever runs this server for a reset link."
             )
-        with database.read() as connection:
-            stored = accounts.password_hash(connection, name)
         right = check_password_hash(stored or f"{METHOD}$none$", _normal(password))
     with database.write() as connection:
         right = right and accounts.password_hash(connection, name) == stored  # it may have just been reset
@@ -76,14 +75,13 @@ def verify(typed_name: str, password: str) -> str:
     return name
 
 
-def remember_browser(name: str) -> None:
+def remember_browser(connection: Connection, name: str) -> None:
     """From now on this browser's tries for the name are counted apart from everyone else's."""
-    app, cookies = current_app, AdminSessions()
+    app, cookies, mark = current_app, AdminSessions(), _mark(connection, name, secrets.token_hex(8))
 
     @after_this_request
     def remember(response: Response) -> Response:
         where = {"path": cookies.get_cookie_path(app), "secure": cookies.get_cookie_secure(app)}
-        mark = _mark(name, secrets.token_hex(8))
         response.set_cookie(_cookie(name), mark, BROWSER_SECONDS, httponly=True, samesite="Lax", **where)  # type: ignore[arg-type]
         return response
 
@@ -95,10 +93,10 @@ def _code_fits(connection: Connection, name: str) -> bool:
     return step is not None and accounts.spend_code(connection, name, step)
 
 
-def _limits(name: str) -> tuple[str, dict[str, int]]:
+def _limits(connection: Connection, name: str) -> tuple[str, dict[str, int]]:
     """The key that a right password clears, and the limit of each key that this try counts against."""
     digest, mark = services().credentials.digest, request.cookies.get(_cookie(name), "")
-    if mark.isascii() and secrets.compare_digest(mark, _mark(name, mark.partition(".")[0])):
+    if mark.isascii() and secrets.compare_digest(mark, _mark(connection, name, mark.partition(".")[0])):
         return (key := digest("tries", "browser", mark)), {key: TRIES_FOR_BROWSER}
     # Only a proxy on this machine or its network is believed about the sender.
     peer = request.remote_addr or "::1"
@@ -111,8 +109,10 @@ def _cookie(name: str) -> str:
     return AdminSessions().named(current_app, f"known-{services().credentials.digest('known', name)[:8]}")
 
 
-def _mark(name: str, nonce: str) -> str:
-    return f"{nonce}.{services().credentials.digest('known', name, nonce)}"
+def _mark(connection: Connection, name: str, nonce: str) -> str:
+    """Ends with the password or the app, or a thief could gather marks and later guess with each of them."""
+    factors = accounts.password_hash(connection, name) or "", accounts.code_secret(connection, name) or ""
+    return f"{nonce}.{services().credentials.digest('known', name, nonce, *factors)}"
 
 
 def _normal(password: str) -> str:

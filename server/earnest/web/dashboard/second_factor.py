@@ -1,5 +1,7 @@
 """The page on which someone ties an authenticator app to their account, or unties it."""
 
+import secrets
+
 import segno
 from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -52,5 +54,5 @@ def change() -> ResponseReturnValue:
 
 
 def _offered() -> str:
-    """Follows from the session, so that it outlasts a mistyped code without being stored."""
-    return services().credentials.digest("second factor", session["secret"])
+    """It outlasts a mistyped code. No copy of the cookie from before this page was opened leads to it."""
+    return services().credentials.digest("second factor", session.setdefault("offer", secrets.token_hex(16)))

@@ -26,7 +26,7 @@ def begin_session(connection: Connection, name: str) -> None:
     session["secret"] = sessions.begin(connection, name)
     audit.record(connection, name, "sign-in")
     if name != OWNER:
-        passwords.remember_browser(name)
+        passwords.remember_browser(connection, name)
 
 
 @blueprint.get("/sign-in")
