@@ -77,6 +77,19 @@ def test_a_rule_set_before_any_data_says_so_and_holds_for_newcomers(sqlite_lab, 
     assert "we changed a rule" not in told
 
 
+def test_a_changed_rule_keeps_its_place(sqlite_lab, signed_in):
+    def listed():
+        return re.findall(r"<small>(\w+) (?:above|below) (\S+)</small></a>", client.get(PAGE).text)
+
+    own = rule("unease", "above = 99") + rule("minutes", "above = 99") + rule("risk", "", "ignore")
+    sqlite_lab.publish(SURVEY + own)
+    client = signed_in(sqlite_lab)
+    before, changed = listed(), {"unease": "5", "checks_failed": "2"}
+    for measure, threshold in changed.items():
+        apply(client, measure=measure, threshold=threshold)
+    assert before != listed() == [(measure, changed.get(measure, threshold)) for measure, threshold in before]
+
+
 def test_an_edit_to_the_file_is_reported_and_has_the_last_word(lab, signed_in):
     lab.publish(SURVEY + rule("unease", "above = 99"))
     lab.publish(SURVEY + rule("unease", "above = 98"))
