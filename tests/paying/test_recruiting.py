@@ -184,3 +184,14 @@ def test_the_client_pages_backs_off_and_keeps_the_token_to_itself(fake_prolific,
                 api.study(study)
             assert "secret" not in f"{raised.value!r} {vars(api)}"
     assert not prolific_api.is_safe_address("http://example.org")
+
+
+def test_naming_another_studys_partner_does_not_lose_the_studys_own(sqlite_lab, fake_prolific):
+    sqlite_lab.publish(PAY + ON_PROLIFIC + TASK, name="other")
+    sqlite_lab.command("prolific", "draft", "other", "--url", "http://localhost", "--places", 1)
+    (taken,) = fake_prolific.books.studies
+    market = with_budget(sqlite_lab, fake_prolific, 1, 100)
+    before = market.read().listing
+    sqlite_lab.publish(f'{PAY}{ON_PROLIFIC}study_id = "{taken}"\n{TASK}')
+    assert "has a partner" in market.prolific("sync", fails=True)
+    assert market.read().listing == before

@@ -39,8 +39,8 @@ def link(database: Database, api: ProlificApi, study: Study, found: Json, replac
             connection, Listing(study.name, found["id"], workspace, currency, fee_rate, **facts(found))
         )
         listing = prolific.listing(connection, study.name)
-    if listing is None or listing.prolific_id != found["id"]:
-        raise UserError(f"Prolific's study {found['id']} cannot be tied to {study.name}: one of them has a partner.")
+        if listing is None or listing.prolific_id != found["id"]:  # raised here, so that the old one is kept
+            raise UserError(f"Prolific's study {found['id']} cannot be tied to {study.name}: one has a partner.")
     return listing
 
 

@@ -43,10 +43,9 @@ def listing(connection: Connection, study: str) -> Listing | None:
     return Listing(*row) if row else None
 
 
-def add_listing(connection: Connection, listed: Listing) -> bool:
-    """False if the study, or its counterpart, has one already."""
-    added = insert_into(prolific_studies, connection).values(listed._asdict()).on_conflict_do_nothing()
-    return connection.scalar(added.returning(prolific_studies.c.study)) is not None
+def add_listing(connection: Connection, listed: Listing) -> None:
+    """Unless the study, or its counterpart, has one already."""
+    connection.execute(insert_into(prolific_studies, connection).values(listed._asdict()).on_conflict_do_nothing())
 
 
 def change_listing(connection: Connection, listed: Listing, **values: Any) -> None:
