@@ -108,7 +108,8 @@ def test_blind_pages_are_the_same_whatever_the_condition_and_scores(sqlite_lab, 
         for telling in ("calmed", "stressed", "Never", "unease was", "reversal_accuracy", "£", "wrote", 'class="plot"'):
             assert telling not in page
     assert "· blind" in decide(client, people[0], "include").text
-    assert "stressed" not in client.get(f"{STUDY}/people").text
+    listed = client.get(f"{STUDY}/people").text
+    assert [telling for telling in ("stressed", "unease was", "£", "of 3 steps") if telling in listed] == []
 
 
 def test_typed_text_stays_text_and_is_kept_from_viewers(lab, signed_in):

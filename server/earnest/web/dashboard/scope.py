@@ -9,6 +9,7 @@ from earnest.store.database import Connection
 from earnest.store.overview import Cohort
 from earnest.store.schema import now_ms
 from earnest.study.model import Step, Study
+from earnest.web.dashboard.blinding import Sight
 
 MODES_BY_PRIORITY = ("live", "simulated", "preview")
 
@@ -24,6 +25,10 @@ class Scope:
     @property
     def cohort(self) -> Cohort:
         return Cohort.at(self.study, self.mode, self.now)
+
+    def sight(self, version: str) -> Sight:
+        """For the lists of people, which only the study's own setting blinds."""
+        return Sight(self.versions[version], self.study.settings.screening.blind_review)
 
     def steps(self, version: str, condition: str) -> list[Step]:
         return self.versions[version].steps_by_condition[condition]

@@ -16,7 +16,6 @@ from earnest.store.rule_changes import Change
 from earnest.study.model import measure_columns, rules_in_force
 from earnest.study.rules import Rule, alike, described
 from earnest.web.dashboard.access import needs, study_blueprint, who
-from earnest.web.dashboard.blinding import Sight
 from earnest.web.dashboard.effects import effects
 from earnest.web.dashboard.forms import line, mistakes_shown
 from earnest.web.dashboard.scope import Scope, asked_scope
@@ -67,7 +66,7 @@ def page(name: str) -> str:
             rules=rules,
             trial=trial,
             effects=effects(people, trial.before, trial.after, trial.moved, decided),
-            sight=Sight(scope.study, scope.study.settings.screening.blind_review),
+            sight=scope.sight(scope.study.version),
             unscored=review.unscored(connection, whose),
             seen=rule_changes.live_finishers(connection, name),
             changes=changes,
