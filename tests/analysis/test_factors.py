@@ -93,6 +93,14 @@ def test_a_later_wave_is_scored_by_saved_means_and_items_by_name(file, tmp_path)
     assert "destroy" in earnest(*score, file, "-o", file, fails=True)
 
 
+def test_a_fits_other_tables_are_not_taken_for_its_weights(file, tmp_path):
+    earnest("factors", "fit", file, "-k", 2, "-o", tmp_path / "fit")
+    score = ["factors", "score", file, "-o", tmp_path / "scores.csv", "--weights"]
+    for name in ("loadings.csv", "means.csv"):
+        assert "weights.csv" in earnest(*score, tmp_path / "fit" / name, fails=True)
+    assert "300 people" in earnest(*score, (tmp_path / "fit/loadings.csv").rename(tmp_path / "mine.csv"))
+
+
 def test_items_that_do_not_match_the_weights_or_the_saved_coding_are_named(weights):
     with pytest.raises(UserError, match=r"lacks 1 of the 18 items needed: Shy_6.*'shyness_6'"):
         score_factors(ANSWERS.rename(columns={"Shy_6": "Shyness_6"}), weights)

@@ -112,6 +112,14 @@ def means_of(sample: pd.DataFrame) -> pd.DataFrame:
 def read_weights(table: Table) -> pd.DataFrame:
     """Items x factors."""
     table.require(["item"])
+    # No number tells loadings from weights that someone chose, so this goes by the name that `factors fit` gives.
+    if Path(table.name).name.lower().startswith("loadings"):
+        raise UserError(
+            f"{table.name} is named as loadings, which give other scores than weights do. Use the weights.csv that "
+            "`earnest factors fit` wrote with it. To weight by loadings on purpose, rename the file."
+        )
+    if "mean" in table and "sd" in table:
+        raise UserError(f"{table.name} holds items' means and SDs, which are for --standardise. Use weights.csv.")
     if not len(table) or not (factors := [name for name in table.names if name != "item"]):
         raise UserError(f"{table.name} holds no weights. It needs a row for each item, and a column for each factor.")
     return _by_item(table, factors).set_axis([table.spelling(name) for name in factors], axis=1)
