@@ -33,26 +33,31 @@ def fit_table(
     *,
     covariates: Table | None = None,
     names: Sequence[str] = (),
+    missing: Sequence[str] = (),
     settings: Mapping[str, float] | None = None,
     seed: int = 0,
     progress: Progress = lambda done, total: None,
     cluster: str | None = None,
 ) -> Fit:
+    """The `missing` codes hold for the covariates alone: among trials, 99 can be a trial's number or a rating."""
     for name in (settings or {}).keys() - model.settings.keys():
         raise UserError(f"This model has no setting '{name}'. {suggestion(name, model.settings)}")
     if covariates is None and (names or model.covariates == "required"):
         raise UserError("Give --covariates a file with a row for each person, and name its columns with --covariate.")
+    if covariates is None and missing:
+        raise UserError("--missing is for the table of --covariates. Among trials, leave a missing cell empty.")
     if covariates is not None and model.covariates == "none":
         raise UserError("This model takes no covariates. Leave out --covariates, or choose another with --model.")
     table.require(model.needs)
     trials = read_trials(table, task)
     if trials.empty:
         raise UserError(f"{table.name} holds no trials, so there is nothing to fit.")
-    values = None if covariates is None else _covariates(covariates, names, trials["participant"])
+    values = None if covariates is None else _covariates(covariates, names, missing, trials["participant"])
     return model.fit(Request(trials, values, {**model.settings, **(settings or {})}, seed, progress, cluster))
 
 
-def _covariates(table: Table, names: Sequence[str], participants: pd.Series) -> pd.DataFrame:
+def _covariates(table: Table, names: Sequence[str], missing: Sequence[str], participants: pd.Series) -> pd.DataFrame:
+    table.missing = missing
     table.require(["participant", *names])
     if not names and not 0 < len(names := [n for n in table.names if n != "participant"]) <= MOST_COVARIATES:
         raise UserError(

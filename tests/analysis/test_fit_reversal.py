@@ -88,10 +88,11 @@ def test_gaps_a_stuck_key_and_a_long_session_all_get_honest_rows(fitted):
     trials.loc[trials["participant"] == "p0", "choice"] = np.nan
     trials.loc[trials["participant"] == "p1", "choice"] = 0
     trials.loc[[200, 201], "choice"], trials.loc[210, "reward"] = np.nan, np.nan
-    found, _ = fitted(pd.concat([trials, played([(6, 0.7, 0.3)], 2000).assign(participant="long")]))
+    found, printed = fitted(pd.concat([trials, played([(6, 0.7, 0.3)], 2000).assign(participant="long")]))
     assert found["n_trials"].tolist() == [0, 90, 88, 2000]
     assert found.loc["p0"].drop("n_trials").isna().all()
     assert found["converged"].iloc[1:].tolist() == [1, 1, 1]
+    assert "did not converge" not in printed
     assert found.loc["long", ["beta", "eta_pos", "eta_neg"]].tolist() == pytest.approx([6, 0.7, 0.3], rel=0.15)
 
 
@@ -128,6 +129,9 @@ def test_a_model_gets_covariates_as_numbers_in_the_order_of_the_trials(fitted, t
     trials, options = played([(5, 0.5, 0.5)] * 3, 2), ["--model", "echo", "--covariates", tmp_path / "people.csv"]
     found, _ = fitted(trials, *options, "--covariate", "age", "--covariate", "sex", "--set", "times=2")
     assert found.fillna(-1).to_dict("list") == {"age": [-1, -1, 60], "sex_male": [0, -1, 2]}
+    found, _ = fitted(trials, *options, "--missing", 1, "--missing", 30)
+    assert found.fillna(-1)[["age", "iq"]].to_dict("list") == {"age": [-1, -1, -1], "iq": [2, -1, -1]}
+    assert "table of --covariates" in fitted(trials, "--missing", -99, fails=True)
     assert "Nobody in" in fitted(trials.assign(participant="x" + trials["participant"]), *options, fails=True)
     assert "takes no covariates" in fitted(trials, *options[2:], fails=True)
     assert "Give --covariates" in fitted(trials, *options[:2], fails=True)

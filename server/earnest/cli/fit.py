@@ -30,6 +30,12 @@ def _settings(context: click.Context, option: click.Parameter, given: tuple[str,
 @click.option(
     "--covariate", "names", metavar="COLUMN", multiple=True, help="A column of that table; by default all. Repeatable."
 )
+@click.option(
+    "--missing",
+    metavar="CODE",
+    multiple=True,
+    help="A code that means no answer in that table, such as -99. Repeatable.",
+)
 @click.option("--set", "settings", metavar="NAME=NUMBER", multiple=True, callback=_settings, help="A model's setting.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
 @cluster_option
@@ -40,6 +46,7 @@ def fit(
     model_name: str | None,
     covariates: Path | None,
     names: tuple[str, ...],
+    missing: tuple[str, ...],
     settings: dict[str, float],
     seed: int,
     cluster: str | None,
@@ -61,6 +68,7 @@ def fit(
             model,
             covariates=traits,
             names=names,
+            missing=missing,
             settings=settings,
             seed=seed,
             progress=report,
@@ -74,7 +82,7 @@ def fit(
 
     people = result.people.table
     say(f"Wrote {', '.join(map(str, [output, *beside]))}: {counted(len(people), 'person', 'people')}.")
-    if "converged" in people and (unsettled := int((people["converged"] != 1).sum())):
+    if "converged" in people and (unsettled := int((people["converged"] == 0).sum())):
         say(f"{counted(unsettled, 'fit', 'fits')} did not converge: see the column converged.")
     for note in result.notes:
         say(note)
