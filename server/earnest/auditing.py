@@ -52,6 +52,8 @@ def from_tables(study: Study, responses: Reader, trials: Mapping[str, Reader], s
     tasks, played, rules, notes = {}, {}, rules_in_force([study]), screened.notes
     for given, read in trials.items():
         name, task = _named_task(study, given)
+        if name in tasks:
+            raise UserError(f"--trials names the step {name} twice, once as {given}. Give it one file.")
         rows = read_trials(table := read(["participant", *task.columns()]), task)
         tasks[name], played[name] = task, rows[rows["participant"].isin(people.index)]
         if (lacking := len(people) - played[name]["participant"].nunique()) == len(people):
@@ -60,7 +62,9 @@ def from_tables(study: Study, responses: Reader, trials: Mapping[str, Reader], s
                 "Write each participant the same way in both."
             )
         if lacking:
-            notes.append(f"No {name} trials were given for {lacking:,} of the people, so that task drops none of them.")
+            notes.append(
+                f"No {name} trials were given for {lacking:,} of the people, and that task drops nobody without trials."
+            )
         people = people.join(task.measure(played[name]).add_prefix(f"{name}_"))
         if name not in {step.name for step in study.steps()}:
             rules += [rule.model_copy(update={"measure": f"{name}_{rule.measure}"}) for rule in task.rules()]
@@ -91,7 +95,7 @@ def from_database(database: Database, name: str, mode: str, seed: int) -> Data:
     data = _data(versions, people, responses, tasks, rules_in_force(versions))
     if (by_hand := people["included"].astype(float).where(people["override"].notna())).count():
         kept, dropped = (by_hand == 1).sum(), (by_hand == 0).sum()
-        note = f"Every screening keeps the {kept:,} whom you included on review, and drops the {dropped:,} excluded."
+        note = f"Every screening follows your decisions on review: {kept:,} included, {dropped:,} excluded."
         data = replace(data, by_hand=by_hand, notes=(*data.notes, note))
     return _with_models(data, tasks, played, seed)
 
@@ -176,7 +180,7 @@ def _with_models(data: Data, tasks: Mapping[str, AnyTask], played: Mapping[str, 
                 notes.append(f"The {name} model of {step} is left out. {error}")
                 continue
             if unsettled := (failed := fitted.reindex(columns=["converged"])["converged"] == 0).sum():
-                notes.append(f"The {name} model of {step} did not converge for {unsettled:,}, who have no parameters.")
+                notes.append(f"Fits of the {name} model of {step} that did not converge are left out: {unsettled:,}.")
             values = _varying(fitted[~failed].set_index("participant").reindex(behaviours.index), model.audited)
             values = values.add_prefix(f"{step}_" * (len(tasks) > 1))
             behaviours = behaviours.join(values.rename(columns={taken: f"{taken}_{name}" for taken in behaviours}))

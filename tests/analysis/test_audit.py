@@ -10,6 +10,7 @@ from scipy import stats
 
 import earnest as api
 from earnest.analysis.audit import draws, whole
+from earnest.analysis.audit.answer import answer
 from earnest.analysis.audit.data import Data
 from earnest.errors import UserError
 from earnest.simulation.people import Person
@@ -140,6 +141,22 @@ def test_a_thin_study_gets_a_report_that_says_what_it_lacks(change, says, tmp_pa
     assert ">nan" not in report
 
 
+@pytest.mark.parametrize(
+    ("verdicts", "says"),
+    [
+        (["bias"], "1 of 1 significant correlation depends on careless people. None survives"),
+        (["power"], "For 1 lost correlation,"),
+        (["holds", "power", "power"], "1 of 3 significant correlations survives"),
+        (["appears", "appears"], "made 2 correlations significant"),
+    ],
+)
+def test_the_answers_words_agree_with_its_counts(audited, verdicts, says):
+    changes = audited.tables["changes"].query("behaviour == 'real'")
+    names = [f"behaviour {at}" for at in range(len(verdicts))]
+    rows = pd.concat(changes.assign(behaviour=name, verdict=v) for name, v in zip(names, verdicts, strict=True))
+    assert says in " ".join(answer(replace(audited.data, findings=names), audited.tables | {"changes": rows}))
+
+
 def test_a_study_that_cannot_be_audited_is_told_why():
     with pytest.raises(UserError, match="10 or more people"):
         whole.audit(planted(9))
@@ -184,6 +201,7 @@ def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path):
         ("--database", lab.location, "--mode", "simulated"): "--mode live",
         ("--trials", f"reversal={trials}"): "goes with --responses",
         (*responses, "--trials", trials): "name each task once",
+        (*responses, "--trials", f"fishing={trials}", "--trials", f"reversal={trials}"): "fishing twice",
         (*responses, "--trials", f"fishng={trials}"): "Did you mean 'fishing'",
         (*responses, "--trials", f"fishing={tmp_path / 'x.csv'}"): "the same way in both",
     }.items():

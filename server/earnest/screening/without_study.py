@@ -40,7 +40,7 @@ def read_items(
         column = f"{scale}_score" if scale in _TAKEN else scale
         scales.append(Scale(column, tuple(items[name] for name in names), len(names), None))
         _note_doubts(sheet, scales[-1], given)
-    described = [f"{scale.column} ({len(scale.items)} items, {_range(scale.items[0])})" for scale in scales]
+    described = [f"{scale.column} ({_outline(scale)})" for scale in scales]
     sheet.notes.append(
         f"Scales, summed {'after reversing' if backwards else 'with no item reversed'}: {', '.join(described)}."
     )
@@ -84,8 +84,9 @@ def _stem(column: str) -> str:
     return found[1] if found else ""
 
 
-def _range(item: Item) -> str:
-    return f"{min(item.values):g} to {max(item.values):g}"
+def _outline(scale: Scale) -> str:
+    count, values = len(scale.items), scale.items[0].values
+    return f"{count} item{'s' * (count > 1)}, {min(values):g} to {max(values):g}"
 
 
 def _note_doubts(sheet: Sheet, scale: Scale, answers: Floats) -> None:

@@ -66,5 +66,5 @@ def read_wording(name: str, key: Instrument, from_library: bool, files: StudyFil
     if sorted(named) != sorted(key.parts):
         found = ", ".join(f"[{part}]" for part in named) or "none"
         remedy = parts_remedy if parts else "Remove the brackets, or add the part to the key."
-        wording.place.report(f"The key has {len(key.parts)} parts, but this file has {found}. {remedy}", gap=True)
+        wording.place.report(f"The key has {parts or 'no parts'}, but this file has {found}. {remedy}", gap=True)
     return wording

@@ -55,23 +55,26 @@ def _correlations(table: pd.DataFrame) -> list[str]:
         ((table["verdict"] == "holds") & (table["random_p"] < ALPHA) & (table["change"] * table["rho"] < 0)).sum()
     )
     significant = _some(before, "significant correlation")
+    survive = "survives" if holds == 1 else "survive"
     if not before:
         headline = "No correlation is significant before screening, so none depends on careless people."
     elif bias:
         headline = f"{bias} of {significant} {'depends' if bias == 1 else 'depend'} on careless people."
-        headline += f" {holds} {'survives' if holds == 1 else 'survive'} screening."
+        headline += f" {holds} {survive} screening." if holds else " None survives screening."
+    elif not holds:
+        headline = f"Screening loses {before} of {significant}, with no clear bias."
     elif power:
-        headline = f"{holds} of {significant} {'survives' if holds == 1 else 'survive'} screening, with no clear bias."
+        headline = f"{holds} of {significant} {survive} screening, with no clear bias."
     else:
         headline = "Every significant correlation survives screening."
     sentences = {
         f"With everyone kept, {before} of {_some(tested, 'correlation')} between behaviour and a scale had p under "
-        f"0.05. Without those people, {holds} still did.": before,
-        f"Screening weakened {bias} of the lost ones more than dropping as many people at random does, which "
-        "is the mark of bias.": bias,
-        f"For {power} of the lost ones, the smaller sample is explanation enough.": power,
-        f"Careless people also inflate {weaker} of those that survive.": weaker,
-        f"Screening made {appears} significant that had not been.": appears,
+        f"0.05. After screening, {holds} still did.": before,
+        f"Screening weakened {_some(bias, 'lost correlation')} more than dropping as many people at random does, "
+        "which is the mark of bias.": bias,
+        f"For {_some(power, 'lost correlation')}, the smaller sample is explanation enough.": power,
+        f"Careless people also inflate {_some(weaker, 'surviving correlation')}.": weaker,
+        f"Screening made {_some(appears, 'correlation')} significant that had not been.": appears,
         f"About {tested * ALPHA:.0f} would be significant by chance alone.": (before or appears) and tested >= 20,
     }
     return [headline, *(sentence for sentence, applies in sentences.items() if applies)]

@@ -60,7 +60,7 @@ def check_folder(folder: Path) -> None:
 
 def check_size(people: int) -> None:
     if people < FEWEST_PEOPLE:
-        raise UserError(f"An audit needs {FEWEST_PEOPLE} or more people who finished, and there are {people}.")
+        raise UserError(f"An audit needs {FEWEST_PEOPLE} or more people who finished, and this study has {people}.")
 
 
 def audit(data: Data, *, seed: int = 0, cluster: str | None = None, progress: Progress | None = None) -> Audit:

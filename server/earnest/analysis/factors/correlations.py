@@ -44,7 +44,7 @@ def correlate(items: Items) -> tuple[Floats, tuple[str, ...]]:
     if people < 2 * len(names):
         notes.append(f"With {people:,} people for {len(names)} items, the factors may not hold in another sample.")
     if gaps := int(sample.isna().to_numpy().sum()):
-        notes.append(f"{gaps:,} answers are missing, so each correlation is among the people who answered both items.")
+        notes.append(f"Answers are missing ({gaps:,}), so each correlation is among the people who answered both.")
     matrix = sample.corr(min_periods=3).to_numpy() if gaps else np.corrcoef(sample.to_numpy(), rowvar=False)
     if not np.isfinite(matrix).all():
         first, second = names[np.argwhere(~np.isfinite(matrix))[0]]
