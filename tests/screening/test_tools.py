@@ -151,6 +151,12 @@ def test_gorilla_gives_the_order_of_its_labels(screen, study, form):
     assert screen(gorilla(form), "--items", "mood*")["mood"].tolist() == [total + 3 for total in SUMS]
 
 
+def test_gorillas_times_are_each_persons_own_without_the_private_id(screen, study):
+    header, *rows, _ = gorilla("long 1")
+    public = [[*header[:2], *header[3:]], *([row[0], *row[2:]] for row in rows)]
+    assert screen(public, "--study", study)["seconds_per_item"].tolist() == [3] * 3
+
+
 def test_a_mistake_in_a_long_file_names_the_row_that_holds_it(screen, study):
     rows = gorilla("long 1")
     assert "row 26, column 'mood-1': this person answered it more than once" in screen(

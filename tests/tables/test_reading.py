@@ -64,6 +64,7 @@ SAVED_OTHER_WAYS = {
     "write.csv": '"","participant","rt_ms","won"\n"1","007",1234.5,TRUE\n"2","NA",NA,FALSE\n"3","Zoë",12,TRUE\n',
     "write.table": '"participant","rt.ms","won"\n"1","007",1234.5,TRUE\n"2","NA",NA,FALSE\n"3","Zoë",12,TRUE\n',
     "unused twins": CLEAN.replace("\n", ",note,note\n"),
+    "parquet with an index": EXPECTED.rename(columns={"rt_ms": "rtMs"}).set_index("participant").to_parquet(),
     "xlsx": workbook(notes=[["participant"], ["is the ID"]], data=[["Title"], [], *ROWS]),
 }
 

@@ -8,7 +8,7 @@ from earnest_tasks.reversal import Reversal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.commands import earnest
+from support.scoring import score
 
 
 @given(st.integers(), st.integers(1, 200), st.integers(1, 30))
@@ -30,16 +30,6 @@ def test_rewards_and_moves_follow_their_probabilities():
     assert np.mean(np.equal(moves, 1)) == pytest.approx(0.5, abs=0.04)
 
 
-@pytest.fixture
-def score(tmp_path):
-    def run(table, fails=False):
-        table.to_csv(tmp_path / "in.csv", index=False)
-        output = earnest("score", "reversal", tmp_path / "in.csv", "-o", tmp_path / "out.csv", fails=fails)
-        return output if fails else pd.read_csv(tmp_path / "out.csv", index_col=0)
-
-    return run
-
-
 TRIALS = pd.DataFrame(
     {
         "participant": "a",
@@ -53,16 +43,18 @@ TRIALS = pd.DataFrame(
 )
 
 
-def test_measures_on_a_worked_example_whatever_the_order_of_rows(score):
+def test_measures_on_a_worked_example_whatever_the_order_of_rows(tmp_path):
     expected = {"n_trials": 6, "accuracy": 4 / 6, "points": 3, "win_stay": 2 / 3, "lose_shift": 1 / 2, "wsls": 1 / 6}
     expected |= {"perseveration": 1 / 3, "choice_variability": 4 / 6, "fast_rt": 2 / 6, "at_chance": 1}
     mixed = pd.concat([TRIALS, TRIALS.assign(participant="b", choice=2)]).sample(frac=1, random_state=0)
     for table in (TRIALS, mixed, TRIALS.drop(columns="block")):
-        assert score(table).loc["a", list(expected)].to_dict() == pytest.approx(expected, abs=1e-6)
+        assert score("reversal", table, tmp_path).loc["a", list(expected)].to_dict() == pytest.approx(
+            expected, abs=1e-6
+        )
 
 
-def test_a_measure_with_nothing_to_go_on_is_empty(score):
-    result = score(TRIALS[:3].assign(reward=1).drop(columns="rt_ms")).loc["a"]
+def test_a_measure_with_nothing_to_go_on_is_empty(tmp_path):
+    result = score("reversal", TRIALS[:3].assign(reward=1).drop(columns="rt_ms"), tmp_path).loc["a"]
     assert result[["lose_shift", "wsls", "perseveration", "fast_rt"]].isna().all()
 
 
@@ -70,9 +62,10 @@ def test_a_measure_with_nothing_to_go_on_is_empty(score):
     ("table", "message"),
     [
         (TRIALS.assign(choice=TRIALS["choice"] + 1), "row 7, column 'choice': '3' is not one of 0, 1, 2"),
+        (TRIALS.replace({"trial": {2: None}}), "row 3, column 'trial': the cell is empty"),
         (TRIALS.drop(columns="reward"), "lacks the column 'reward'"),
         (pd.concat([TRIALS, TRIALS]), "row 8, column 'trial': this person's trial appears twice"),
     ],
 )
-def test_a_wrong_trial_file_is_refused_by_row_and_column(score, table, message):
-    assert message in score(table, fails=True)
+def test_a_wrong_trial_file_is_refused_by_row_and_column(tmp_path, table, message):
+    assert message in score("reversal", table, tmp_path, fails=True)

@@ -108,6 +108,10 @@ def read_trials(table: Table, task: AnyTask) -> pd.DataFrame:
     trials = table.typed({**catalogue.PARTICIPANT, **task.columns()})
     table.text("participant", required=True)
     key = ["participant", *(name for name in task.trial_key if name in trials)]
+    # A trial without its number would be scored as the person's last.
+    played = trials.drop(columns=key).select_dtypes("number").notna().any(axis=1)
+    for name in (name for name in key[1:] if trials[name].count()):
+        table.refuse_empty(played & trials[name].isna(), name)
     if task.trial_key[-1] in trials and (repeated := trials.duplicated(key)).any():
         table.refuse(int(repeated.argmax()), key[-1], "this person's trial appears twice. Keep one row for each trial.")
     return trials

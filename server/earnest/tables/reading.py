@@ -35,7 +35,7 @@ def read_table(path: Path, expected: Collection[str], content: bytes | None = No
     try:
         content = _load(path) if content is None else content
         if content.startswith(_PARQUET) and content.endswith(_PARQUET):
-            return _read_parquet(path, content)
+            return _read_parquet(path, content, expected)
         if content.startswith(_ZIP):
             _check_size(path, sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
         if content.startswith((_ZIP, _OLD_EXCEL)):
@@ -65,9 +65,9 @@ def as_table(data: Data, name: str, expected: Collection[str]) -> Table:
     return Table.from_frame(data.reset_index() if indexed else data, name, expected)
 
 
-def _read_parquet(path: Path, content: bytes) -> Table:
+def _read_parquet(path: Path, content: bytes, expected: Collection[str]) -> Table:
     try:
-        return Table.from_frame(pd.read_parquet(io.BytesIO(content)), str(path))
+        return as_table(pd.read_parquet(io.BytesIO(content)), str(path), expected)
     except (ArrowException, OSError):
         raise UserError(f"{path} is a damaged Parquet file. Download or export it again.") from None
 

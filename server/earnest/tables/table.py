@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from earnest.columns import Column, Columns
 from earnest.errors import UserError, suggestion
@@ -148,12 +148,19 @@ class Table:
         row = self._sources.get(normalise(column), self._row_numbers)[row_position]
         raise UserError(f"{self.name}, row {row}, column '{self.spelling(column)}': {problem}")
 
+    def refuse_where(self, wrong: ArrayLike, column: str, problem: str) -> None:
+        if np.any(wrong):
+            self.refuse(int(np.argmax(wrong)), column, problem)
+
+    def refuse_empty(self, empty: ArrayLike, column: str) -> None:
+        self.refuse_where(empty, column, "the cell is empty. Fill it in or delete the row.")
+
     def text(self, name: str, *, required: bool = False) -> "pd.Series[str]":
         """The cells as typed, without padding. An empty cell is ''."""
         texts, indices = self._distinct(name)
         texts = pc.utf8_trim_whitespace(formulas.unescape(texts))
-        if required and (empty := np.asarray(pc.equal(texts, ""))[indices]).any():
-            self.refuse(int(empty.argmax()), name, "the cell is empty. Fill it in or delete the row.")
+        if required:
+            self.refuse_empty(np.asarray(pc.equal(texts, ""))[indices], name)
         return pd.Series(texts.take(indices), dtype="str", name=name)
 
     def people(self, name: str) -> pd.Index:

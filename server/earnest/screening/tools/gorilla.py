@@ -32,7 +32,7 @@ class Gorilla(Sheet):
             )
         table = table.rows(~empty)
         if long := "response" in table and ("question_key" in table or "key" in table):
-            self.table = table.widened(self.id_column, [_STATUS, "condition"], _answers(table))
+            self.table = table.widened(self.id_column, [_STATUS, "condition"], _answers(table, self.id_column))
         else:
             self.table = _short_names(table)
         self.notes.insert(0, f"Read as a Gorilla export in {'long' if long else 'wide'} form.")
@@ -55,7 +55,7 @@ class Gorilla(Sheet):
         return {TOTAL: self.table.numbers(_END) / 1000} if _END in self.table else {}
 
 
-def _answers(table: Table) -> pd.DataFrame:
+def _answers(table: Table, id_column: str) -> pd.DataFrame:
     def text(name: str) -> "pd.Series[str]":
         return table.text(name) if name in table else pd.Series([""] * len(table), dtype="str")
 
@@ -67,7 +67,7 @@ def _answers(table: Table) -> pd.DataFrame:
     cells = pd.DataFrame({"row": range(len(table)), "name": names, "text": text("response")})
     ends = cells["name"] == "END QUESTIONNAIRE"
     # Several questionnaires in one file each end with their own time.
-    times = pd.to_numeric(cells["text"][ends], errors="coerce").groupby(text("participant_private_id")[ends])
+    times = pd.to_numeric(cells["text"][ends], errors="coerce").groupby(text(id_column)[ends])
     cells.loc[ends, "text"] = times.transform("sum").astype("str")
     return cells[~cells.index.isin(times.cumcount().loc[lambda nth: nth > 0].index) & (names != "BEGIN QUESTIONNAIRE")]
 
