@@ -1,9 +1,11 @@
 """Uploading, previewing, pausing and closing a study from the dashboard."""
 
 import re
+import socket
 import stat
 from html import unescape
 from io import BytesIO
+from unittest.mock import Mock
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pytest
@@ -113,6 +115,24 @@ def test_an_upload_cannot_reach_another_groups_study(sqlite_lab, zipped, name, b
     assert running(lab, "other").version == other.version
 
 
+@pytest.mark.parametrize(
+    ("role", "found", "said"),
+    [
+        ("admin", "10.1.2.3", "or its network"),
+        ("admin", None, "cannot be found"),
+        ("admin", "8.1.2.3", "is updated"),
+        ("owner", "10.1.2.3", "is updated"),
+    ],
+)
+def test_only_the_owner_can_name_a_private_sona_site(sqlite_lab, zipped, monkeypatch, role, found, said):
+    """Nothing is looked up or sent here."""
+    answer = Mock(side_effect=[[(0, 0, 0, "", (found, 0))] if found else socket.gaierror()])
+    monkeypatch.setattr(socket, "getaddrinfo", answer)
+    sqlite_lab.publish()
+    sona = 'recruiting.sona = { site = "https://sona.example.org", experiment_id = 1, credit_token = "abcdef" }'
+    assert said in signed_in(sqlite_lab, role, pays=True).submit(f"{PAGE}/upload", zip=zipped(sona + REVERSAL)).text
+
+
 def test_a_bad_upload_is_refused_by_name_and_the_running_version_goes_on(sqlite_lab, zipped, monkeypatch):
     monkeypatch.setattr(archive, "MAX_STUDY_BYTES", 2**20)
     monkeypatch.setattr(archive, "MOST_FILES", 20)
@@ -145,7 +165,7 @@ def test_a_bad_upload_is_refused_by_name_and_the_running_version_goes_on(sqlite_
 def test_what_only_the_check_command_finds_is_shown_too(sqlite_lab, zipped, monkeypatch):
     monkeypatch.setattr(uploading, "_check", REAL_CHECK)
     before, file = sqlite_lab.publish(), zipped('dimensions.weights = "w.csv"' + SURVEY, {"study/w.csv": "a,b\n1,2\n"})
-    reply = signed_in(sqlite_lab).submit(f"{PAGE}/upload", zip=file)
+    reply = signed_in(sqlite_lab, "admin").submit(f"{PAGE}/upload", zip=file)
     assert (reply.status_code, "w.csv" in reply.text, running(sqlite_lab).version) == (400, True, before.version)
 
 

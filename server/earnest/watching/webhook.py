@@ -69,7 +69,7 @@ def _message(alert: Alert, home: str) -> dict[str, object]:
 def _post(target: str, message: dict[str, object]) -> str:
     """What went wrong, if anything. No redirect is followed, and the reply's body is never read."""
     try:
-        if target != os.environ.get(VARIABLE) and _is_private(httpx.URL(target).host):
+        if target != os.environ.get(VARIABLE) and is_private(httpx.URL(target).host):
             return f"It is on the server's own network, which only {VARIABLE} can name."
         with httpx.stream("POST", target, json=message, timeout=10) as reply:
             return "" if reply.is_success else f"It answered with status {reply.status_code}."
@@ -77,5 +77,5 @@ def _post(target: str, message: dict[str, object]) -> str:
         return f"It could not be reached ({type(error).__name__})."
 
 
-def _is_private(host: str) -> bool:
+def is_private(host: str) -> bool:
     return not all(ip_address(found[4][0]).is_global for found in socket.getaddrinfo(host, None))

@@ -17,6 +17,7 @@ from flask_wtf import FlaskForm
 
 from earnest.store import accounts, links, sessions, studies
 from earnest.store.accounts import OWNER, Grant, Role
+from earnest.store.database import Connection
 from earnest.study.model import Study
 from earnest.web.dashboard import codes
 from earnest.web.dashboard.cookie import ADMIN_PATH, in_admin
@@ -93,6 +94,10 @@ def this_study() -> Study:
 def can(right: Right, study: str | None = None) -> bool:
     """On the study in the address, unless another is named."""
     return bool(g.get("account")) and right in account().rights(study or this_study().name)
+
+
+def viewable(connection: Connection) -> list[str]:
+    return [name for name in studies.names(connection) if can("view", name)]
 
 
 def require(right: Right) -> None:

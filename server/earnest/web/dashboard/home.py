@@ -4,7 +4,7 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from earnest.store import alerts, participants, studies
-from earnest.web.dashboard.access import can, needs
+from earnest.web.dashboard.access import needs, viewable
 from earnest.web.dashboard.cookie import ADMIN_PATH
 from earnest.web.services import services
 
@@ -14,23 +14,18 @@ blueprint = Blueprint("home", __name__, url_prefix=ADMIN_PATH)
 @blueprint.get("", strict_slashes=False)
 @needs("account")
 def start() -> ResponseReturnValue:
-    names = _names()
+    with services().database.read() as connection:
+        names = viewable(connection)
     return redirect(url_for("overview.page", name=names[0]) if len(names) == 1 else url_for(".page"))
 
 
 @blueprint.get("/studies")
 @needs("account")
 def page() -> str:
-    names = _names()
     with services().database.read() as connection:
         listed = [
             (studies.current(connection, n), studies.state(connection, n), participants.count_by_mode(connection, n))
-            for n in names
+            for n in viewable(connection)
         ]
         open_alerts = alerts.studies_with_open(connection)
     return render_template("dashboard/studies.html", listed=listed, open_alerts=open_alerts)
-
-
-def _names() -> list[str]:
-    with services().database.read() as connection:
-        return [name for name in studies.names(connection) if can("view", name)]

@@ -7,6 +7,7 @@ import sys
 import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
@@ -21,12 +22,13 @@ from earnest.study.advice import advice
 from earnest.study.files import MAX_STUDY_BYTES
 from earnest.study.loading import load_study
 from earnest.study.model import Study
-from earnest.web.dashboard.access import STUDY_PATH, account, can, needs, this_study, who
+from earnest.watching import webhook
+from earnest.web.dashboard.access import STUDY_PATH, account, can, needs, this_study, viewable, who
 from earnest.web.dashboard.cookie import ADMIN_PATH
 from earnest.web.dashboard.forms import line, mistakes_shown
 from earnest.web.services import services
 
-CHECK_SECONDS = 120
+CHECK_SECONDS, CHECK_GIGABYTES = 120, 2
 
 _checking = threading.Lock()
 
@@ -81,14 +83,25 @@ def _received(name: str, running: Study | None) -> Study:
         if not (running or re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII)):
             raise UserError(f"'{name}' cannot be in a link. Give a name of up to 60 letters, digits and hyphens.")
         with services().database.read() as connection:
-            if running and own_name != name and own_name in _known(connection):
+            if running and own_name != name and own_name in viewable(connection):
                 raise UserError(f"That zip holds '{own_name}', which is another study. Choose the zip of '{name}'.")
         try:
             _check(folder)
             study = load_study(folder, name=name)
         except UserError as error:
             raise UserError(str(error).replace(str(folder), file.filename or name)) from None
+    if who() != accounts.OWNER and (site := _sona_site(study)) and site != (running and _sona_site(running)):
+        _refuse_private(site)
     return study
+
+
+def _refuse_private(site: str) -> None:
+    try:
+        private = site.startswith("http:") or webhook.is_private(urlsplit(site).hostname or "")
+    except (OSError, UnicodeError):
+        raise UserError(f"recruiting.sona.site is {site}, which cannot be found. Check its spelling.") from None
+    if private:
+        raise UserError("recruiting.sona.site names this server itself or its network. Give your public Sona site.")
 
 
 def _check(folder: Path) -> None:
@@ -96,6 +109,8 @@ def _check(folder: Path) -> None:
     # A study can name embeddings, which would be fetched and run. Only the owner chooses what this machine runs.
     environment = os.environ | ({} if who() == accounts.OWNER else {"HF_HUB_OFFLINE": "1"})
     command = [sys.executable, "-P", "-m", "earnest", "check", str(folder), "--database", str(folder.parent / "none")]
+    if who() != accounts.OWNER and sys.platform == "linux":
+        command = ["sh", "-c", f'ulimit -d {CHECK_GIGABYTES << 20}; exec "$@"', "sh", *command]
     if not _checking.acquire(blocking=False):
         raise UserError("Another upload is being checked. Try again in a minute.")
     try:
@@ -109,10 +124,6 @@ def _check(folder: Path) -> None:
         raise UserError(said[1].strip() if said else "The study could not be checked. Try `earnest check` on it.")
 
 
-def _known(connection: Connection) -> list[str]:
-    return [name for name in studies.names(connection) if can("view", name)]
-
-
 def _store(connection: Connection, study: Study, running: Study | None, pays: bool) -> None:
     _refuse_overreach(connection, study, running, pays)
     studies.make_current(connection, study)
@@ -122,7 +133,7 @@ def _store(connection: Connection, study: Study, running: Study | None, pays: bo
 def _refuse_overreach(connection: Connection, study: Study, running: Study | None, pays: bool) -> None:
     """What a study newly says must not reveal who took another group's, or point the server at others' money."""
     earlier = running.settings.recruiting.refuse_from + running.settings.recruiting.only_from if running else []
-    admission.check_names(study, {study.name, *_known(connection), *earlier})
+    admission.check_names(study, {study.name, *viewable(connection), *earlier})
     if running is None or _series(study) != _series(running):
         hidden = (name for name in studies.names(connection) if name != study.name and not can("view", name))
         if any((other := studies.current(connection, name)) and _series(other) == _series(study) for name in hidden):
@@ -130,8 +141,6 @@ def _refuse_overreach(connection: Connection, study: Study, running: Study | Non
     new = _paying_through(study) - (_paying_through(running) if running else set())
     if new and not pays:
         raise UserError("Only someone who may pay can set recruiting.prolific.study_id or recruiting.sona.site.")
-    if who() != accounts.OWNER and any(site.startswith("http:") for site in new):
-        raise UserError("recruiting.sona.site names this server itself. Give your Sona site, starting with https://.")
 
 
 def _series(study: Study) -> str:
@@ -139,5 +148,9 @@ def _series(study: Study) -> str:
 
 
 def _paying_through(study: Study) -> set[str]:
-    prolific, sona = study.settings.recruiting.prolific, study.settings.recruiting.sona
-    return set(filter(None, [prolific.study_id if prolific else None, sona.site if sona else None]))
+    prolific = study.settings.recruiting.prolific
+    return set(filter(None, [prolific.study_id if prolific else None, _sona_site(study)]))
+
+
+def _sona_site(study: Study) -> str | None:
+    return sona.site if (sona := study.settings.recruiting.sona) else None
