@@ -5,7 +5,7 @@
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {Child[]} children */
-export const present = (children) => /** @type {(Node | string)[]} */ (children.filter(Boolean));
+const present = (children) => /** @type {(Node | string)[]} */ (children.filter(Boolean));
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

@@ -1,13 +1,12 @@
 """Grants Sona credit to finishers, and keeps trying until Sona confirms it."""
 
 import logging
-import time
 
 import httpx
 
 from earnest.recruiting import sona
 from earnest.store import credits, participants, studies
-from earnest.store.database import Database, StoreError
+from earnest.store.database import Database
 from earnest.store.schema import now_ms
 
 CREDITS_PER_PASS = 50
@@ -38,12 +37,3 @@ def grant_due(database: Database) -> None:
                 log.warning("%s of %s has no credit yet. %s", person.pseudonym, person.study, problem)
             with database.write() as connection:
                 credits.settle(connection, person.id, problem)
-
-
-def grant_forever(database: Database) -> None:
-    while True:
-        try:
-            grant_due(database)
-        except Exception as error:
-            log.error("Granting credit is paused. %s", error, exc_info=not isinstance(error, StoreError))
-        time.sleep(1)

@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory, gettempdir
 from earnest.errors import UserError
 from earnest.exporting.downloads import DOWNLOADS
 from earnest.store import jobs
-from earnest.store.database import Database, StoreError
+from earnest.store.database import Database
 from earnest.store.jobs import Job
 
-REST_SECONDS, REPORT_SECONDS, TIDY_SECONDS, LONGEST_SECONDS = 0.5, 2, 15, 3600
+REPORT_SECONDS, LONGEST_SECONDS = 2, 3600
 UNFORESEEN = "It failed, and the server's log has more. The stored data are unharmed."
 
 log = logging.getLogger("earnest.jobs")
@@ -108,17 +108,3 @@ def _ends_soon(process: subprocess.Popen[bytes]) -> bool:
     except subprocess.TimeoutExpired:
         return False
     return True
-
-
-def keep_working(database: Database) -> None:
-    tidied = 0.0
-    while True:
-        try:
-            if time.time() > tidied + TIDY_SECONDS:
-                tidied = time.time()
-                tidy(database)
-            if work(database):
-                continue
-        except Exception as error:
-            log.error("Downloads are paused. %s", error, exc_info=not isinstance(error, StoreError))
-        time.sleep(REST_SECONDS)

@@ -51,11 +51,10 @@ class Scorer:
         self.refresh_samples()
         return waiting
 
-    def refresh_samples(self) -> int:
+    def refresh_samples(self) -> None:
         for (study, mode), cohort in list(self._cohorts.items()):
             if cohort.outgrown and time.monotonic() >= cohort.refresh_after:
                 self._refresh(study, mode, cohort)
-        return 0
 
     def score_waiting(self) -> int:
         with self._database.read() as connection:

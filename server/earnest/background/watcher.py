@@ -122,22 +122,3 @@ class Watcher:
                     studies.set_state(connection, study.name, "paused", WHO, found.title)
                     alerts.amend(connection, alert_id, paused_entry=True)
             log.warning("%s (%s): %s. %s", study.name, mode, found.title, found.detail)
-
-    def watch_forever(self) -> None:
-        while True:
-            started = time.monotonic()
-            try:
-                self.look_where_due()
-            except Exception as error:
-                log.error("Alerts are paused. %s", error, exc_info=not isinstance(error, StoreError))
-            time.sleep(max(1 - (time.monotonic() - started), 0.5))
-
-
-def send_forever(database: Database) -> None:
-    """Apart from the watcher, which a slow webhook must not hold up."""
-    while True:
-        try:
-            webhook.send_due(database)
-        except Exception as error:
-            log.error("Sending alerts is paused. %s", error, exc_info=not isinstance(error, StoreError))
-        time.sleep(1)

@@ -1,39 +1,51 @@
 """The process beside the server: it scores, watches for alerts, prepares downloads and grants credits."""
 
+import logging
 import time
 from collections.abc import Callable
 from threading import Thread
 
-from earnest.background import watcher
+from earnest.background import credits, jobs
 from earnest.background.companion import accompany
-from earnest.background.credits import grant_forever
-from earnest.background.jobs import keep_working
-from earnest.background.scorer import PEOPLE_PER_PASS, Scorer, log
+from earnest.background.scorer import PEOPLE_PER_PASS, Scorer
+from earnest.background.scorer import log as scoring_log
+from earnest.background.watcher import Watcher
 from earnest.store.database import StoreError
 from earnest.store.opening import open_database
+from earnest.watching import webhook
 
 REST_SECONDS, LONGEST_REST_SECONDS = 0.25, 0.6
 
 
-def _repeat(job: Callable[[], int]) -> None:
+def _repeat(doing: str, log: logging.Logger, job: Callable[[], object], rest: float) -> None:
+    """A job that returns something true has more waiting, and gets no rest."""
     while True:
         try:
-            started = time.thread_time()
-            if job() < PEOPLE_PER_PASS:
-                # A pass costs nearly the same for one person as for many, so busy times take fewer, larger ones.
-                time.sleep(min(REST_SECONDS + 10 * (time.thread_time() - started), LONGEST_REST_SECONDS))
+            if not job():
+                time.sleep(rest)
         except Exception as error:
-            log.error("Scoring is paused. %s", error, exc_info=not isinstance(error, StoreError))
+            log.error("%s is paused. %s", doing, error, exc_info=not isinstance(error, StoreError))
             time.sleep(2)
+
+
+def _score(scorer: Scorer) -> None:
+    started = time.thread_time()
+    if scorer.score_and_show_life() < PEOPLE_PER_PASS:
+        # A pass costs nearly the same for one person as for many, so busy times take fewer, larger ones.
+        time.sleep(min(REST_SECONDS + 10 * (time.thread_time() - started), LONGEST_REST_SECONDS))
 
 
 if __name__ == "__main__":
     database = open_database(accompany())
     scorer = Scorer(database)
-    Thread(target=grant_forever, args=[database], daemon=True).start()
-    Thread(target=keep_working, args=[database], daemon=True).start()
-    Thread(target=watcher.Watcher(database).watch_forever, daemon=True).start()
-    Thread(target=watcher.send_forever, args=[database], daemon=True).start()
-    # Apart, so that comparing a large sample again never delays a newcomer's flags.
-    Thread(target=_repeat, args=[scorer.refresh_samples], daemon=True).start()
-    _repeat(scorer.score_and_show_life)
+    # A thread each, so that a slow webhook delays no alert, and comparing a large sample no newcomer's flags.
+    for chore in (
+        ("Granting credit", credits.log, lambda: credits.grant_due(database), 1),
+        ("Making downloads", jobs.log, lambda: jobs.work(database), 0.5),
+        ("Clearing downloads", jobs.log, lambda: jobs.tidy(database), 15),
+        ("Watching for alerts", webhook.log, Watcher(database).look_where_due, 1),
+        ("Sending alerts", webhook.log, lambda: webhook.send_due(database), 1),
+        ("Scoring", scoring_log, scorer.refresh_samples, REST_SECONDS),
+    ):
+        Thread(target=_repeat, args=chore, daemon=True).start()
+    _repeat("Scoring", scoring_log, lambda: _score(scorer), 0)

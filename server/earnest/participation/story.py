@@ -1,6 +1,5 @@
 """What happened to one person, in words, for whoever is helping them."""
 
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from earnest.participation.credentials import Credentials
@@ -12,6 +11,7 @@ from earnest.recruiting.platforms import PLATFORMS
 from earnest.store import credits, ledger, overrides, overview, support
 from earnest.store.database import Connection
 from earnest.store.participants import COMPLETE, FAILED_QUIZ, PARTIAL, REPLACED, SCREENED_OUT, WITHDRAWN
+from earnest.store.schema import moment
 
 DONE = {"continue": "Let continue", "restart": "Let start again", "pay": "Part payment", "erase": "Data erased"}
 DONE |= {"paid": "Paid by hand", **overrides.DONE}
@@ -39,7 +39,7 @@ def tell(connection: Connection, credentials: Credentials, case: Case) -> Story:
     notes = support.history(connection, case.study.name, case.platform_id, [run.person.id for run in case.runs])
     return Story(
         {run.person.pseudonym: _facts(connection, credentials, run, case.payments) for run in reversed(case.runs)},
-        [(_when(n.at), n.who, f"{DONE.get(n.action, n.action)} {n.detail}".strip(), n.why) for n in notes],
+        [(moment(n.at), n.who, f"{DONE.get(n.action, n.action)} {n.detail}".strip(), n.why) for n in notes],
     )
 
 
@@ -75,17 +75,13 @@ def _facts(
         "Link": PROOFS.get(details.get("proof", "")),
         "On the platform": person.platform_status,
         "Device": person.device and f"{person.device}, {person.browser}",
-        "Consented": _when(person.started_at),
-        "Last heard from": _when(person.last_seen_at),
+        "Consented": moment(person.started_at),
+        "Last heard from": moment(person.last_seen_at),
         "Page loads": person.load,
         "Script errors": sum(event.kind == "error" for event in record.events),
         "Personal code": person.status == COMPLETE and credentials.personal_code(person.id),
         **money,
         "Sona credit": credit
-        and (f"Granted {_when(credit.granted_at)}" if credit.granted_at else f"Waiting. {credit.problem}"),
+        and (f"Granted {moment(credit.granted_at)}" if credit.granted_at else f"Waiting. {credit.problem}"),
     }
     return [(label, str(value).strip()) for label, value in facts.items() if value]
-
-
-def _when(ms: int) -> str:
-    return f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"

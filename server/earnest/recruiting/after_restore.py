@@ -6,6 +6,7 @@ from earnest.errors import UserError
 from earnest.store import audit, restores
 from earnest.store.database import Connection, Database
 from earnest.store.prolific import Listing
+from earnest.store.schema import moment
 
 SETTLING_MS = 3_600_000
 """Prolific pays "within minutes", and shows it later still."""
@@ -26,7 +27,7 @@ def stops(connection: Connection, study: str, listing: Listing | None) -> Stops:
         return Stops(f"May have been paid since the backup of {restore.detail}. See `earnest pay --checked-restore`.")
     settled_at = restore.at + SETTLING_MS
     if listing and (listing.synced_at or 0) < settled_at:
-        return Stops("", f"Prolific may not show bonuses from before the restore until {restores.moment(settled_at)}.")
+        return Stops("", f"Prolific may not show bonuses from before the restore until {moment(settled_at)}.")
     return Stops()
 
 

@@ -9,7 +9,7 @@ from earnest.recruiting.prolific_sync import facts
 from earnest.recruiting.statement import Statement, with_fees
 from earnest.store import prolific
 from earnest.store.database import Database
-from earnest.store.participants import COMPLETE
+from earnest.store.participants import COMPLETE, GIVEN_UP
 from earnest.store.prolific import Listing
 
 HOLDING_A_PLACE = (*SUBMITTED, *UNDER_WAY)
@@ -48,7 +48,7 @@ def still_wanted(read: Statement, *, counting_unscored: bool = True) -> int | No
         for account in read.accounts
         if account.person.status == COMPLETE
         and (counting_unscored if account.included is None else account.included)
-        and account.person.platform_status not in (*UNDER_WAY, "RETURNED", "TIMED-OUT")
+        and account.person.platform_status not in (*UNDER_WAY, *GIVEN_UP)
     )
     return quota and sum(max(quota - usable[condition], 0) for condition in read.study.steps_by_condition)
 

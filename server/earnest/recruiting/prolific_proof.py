@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import jwt
 
+from earnest.recruiting.payment import GIVEN_UP
 from earnest.recruiting.platform import BadLinkError, Details, PreviewError
 from earnest.recruiting.platforms import lowered
 from earnest.recruiting.prolific_api import ProlificApi, ProlificError, has_token
@@ -16,7 +17,6 @@ from earnest.recruiting.prolific_api import ProlificApi, ProlificError, has_toke
 ISSUER = "https://www.prolific.com"
 KEY_SECONDS, UNKNOWN_KEY_SECONDS = 3600, 60
 REAL_ID, MOCK_ID = re.compile(r"[0-9a-f]{24}"), re.compile(r"[0-9a-z]{12}")
-CLOSED = ("RETURNED", "TIMED-OUT", "REJECTED")
 
 log = logging.getLogger("earnest.prolific")
 _keys: dict[str, jwt.PyJWK] = {}
@@ -62,7 +62,7 @@ def _check_submission(details: Details, study_ids: Collection[str]) -> None:
         raise BadLinkError("unproven_link")
     if study_ids and not {found.get("study_id"), found.get("parent_study_id")} & set(study_ids):
         raise BadLinkError("other_study")
-    if found.get("status") in CLOSED:
+    if found.get("status") in GIVEN_UP:
         raise BadLinkError("closed_submission")
 
 

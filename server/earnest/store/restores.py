@@ -1,18 +1,12 @@
 """A backup knows nothing of money paid after it was made, so restoring one stops each study's payments."""
 
-from datetime import UTC, datetime
-
 from sqlalchemy import select
 
 from earnest.store import audit as audit_log
 from earnest.store.database import Connection
-from earnest.store.schema import audit, studies
+from earnest.store.schema import audit, moment, studies
 
 RESTORED, CHECKED = "restored", "checked_restore"
-
-
-def moment(ms: int) -> str:
-    return f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def note(connection: Connection, who: str, made_at: int) -> None:

@@ -11,17 +11,7 @@ from earnest.participation.messages import MAX_BODY_BYTES
 from earnest.store.database import Database
 from earnest.store.events import EventLog
 from earnest.store.opening import signing_secret
-from earnest.web import (
-    api,
-    assets,
-    dashboard,
-    limits,
-    monitoring,
-    participant,
-    problems,
-    study_files,
-    uploads,
-)
+from earnest.web import api, assets, dashboard, limits, monitoring, participant, problems, study_files, uploads
 from earnest.web.meter import ROUTE, Meter
 from earnest.web.policy import content_policy
 from earnest.web.public_url import placed_at
@@ -44,14 +34,7 @@ def create_app(database: Database, public_url: str = "", meter: Meter | None = N
     app.config.update(SECRET_KEY=credentials.digest("session"), MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     dashboard.set_up(app)
     app.before_request_funcs[None].insert(0, limits.raise_failure)
-    for module in (
-        api,
-        assets,
-        monitoring,
-        participant,
-        problems,
-        study_files,
-    ):
+    for module in (api, assets, monitoring, participant, problems, study_files):
         app.register_blueprint(module.blueprint)
     app.extensions["meter"] = meter = meter or Meter()
     quick = uploads.shortcut(assets.remembered(app.wsgi_app), app.extensions["earnest"])

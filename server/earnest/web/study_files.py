@@ -16,11 +16,7 @@ def file(version: str, path: str) -> Response:
         study = studies.frozen(connection, version) if studies.exists(connection, version) else abort(404)
     if path not in study.public_files:
         abort(404)
-    headers = {
-        "Cache-Control": FOREVER,
-        "Content-Security-Policy": sandbox.FILE_POLICY,
-        **sandbox.READABLE,
-    }
+    headers = {"Cache-Control": FOREVER, "Content-Security-Policy": sandbox.FILE_POLICY, **sandbox.READABLE}
     response = Response(study.files[path], mimetype=media_type(path), headers=headers)
     # Sound and video are asked for in ranges.
     response.make_conditional(request, accept_ranges=True, complete_length=len(study.files[path]))

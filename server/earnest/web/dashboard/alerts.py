@@ -5,10 +5,10 @@ import os
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from earnest.errors import UserError
 from earnest.store import alerts, audit, studies
 from earnest.watching import webhook
 from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
+from earnest.web.dashboard.forms import mistakes_shown
 from earnest.web.services import services
 
 MOST_LISTED = 100
@@ -54,11 +54,8 @@ def entry(name: str, action: str) -> ResponseReturnValue:
 @needs("administer")
 def set_webhook(name: str) -> ResponseReturnValue:
     removing, address = "remove" in request.form, request.form.get("address", "").strip()
-    try:
+    with mistakes_shown():
         host = "" if removing else webhook.host_of(address)
-    except UserError as error:
-        flash(str(error), "bad")
-    else:
         with services().database.write() as connection:
             alerts.set_webhook(connection, name, "" if removing else address)
             audit.record(connection, who(), "webhook", study=name, detail=host or "removed")

@@ -35,18 +35,11 @@ class Scope:
 
 
 def asked_scope(connection: Connection, name: str) -> Scope:
-    """For the mode in the address."""
+    """For the mode in the address, or else the first that has people."""
     mode = request.args.get("mode")
     if mode not in (None, *MODES_BY_PRIORITY):
         abort(404)
-    return find_scope(connection, name, mode) or abort(404)
-
-
-def find_scope(connection: Connection, name: str, mode: str | None) -> Scope | None:
-    """Without a mode, the first that has people."""
-    study = studies.current(connection, name)
-    if study is None:
-        return None
+    study = studies.current(connection, name) or abort(404)
     counts = participants.count_by_mode(connection, name)
     mode = mode or next((candidate for candidate in MODES_BY_PRIORITY if candidate in counts), "live")
     versions = {taken.version: taken for taken in studies.in_use(connection, name, mode)}

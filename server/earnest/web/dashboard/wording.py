@@ -1,8 +1,7 @@
 """How the dashboard words rules, states, times and numbers."""
 
-from datetime import UTC, datetime
-
 from earnest.columns import Column
+from earnest.store.schema import moment as moment
 from earnest.study.rule_labels import rule_label as rule_label
 
 MODES = {"live": "Live", "simulated": "Simulated", "preview": "Preview"}
@@ -45,10 +44,6 @@ def duration(ms: int) -> str:
         if ms >= 2 * size or (ms >= size and unit == "min"):
             return f"{ms // size} {unit}"
     return f"{ms // 1000} s"
-
-
-def moment(ms: int) -> str:
-    return f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def minutes(ms: int) -> str:
