@@ -58,7 +58,7 @@ export async function call(name, payload) {
  * @param {string | undefined} code
  */
 const isRefusal = (status, code) =>
-  status === 400 || status === 413 || (Boolean(code) && status > 400 && status < 500 && status !== 408 && status !== 429);
+  status === 413 || (Boolean(code) && status >= 400 && status < 500 && status !== 408 && status !== 429);
 
 /**
  * Half of a surrogate pair, as left by cutting a string, cannot be stored as UTF-8.

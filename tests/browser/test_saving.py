@@ -50,11 +50,18 @@ def test_f2_a_retry_waits_as_long_as_the_server_asks(visit):
     assert times[1] - times[0] >= 1
 
 
-@pytest.mark.parametrize("status", [400, 413])
-def test_f2_a_refused_event_loses_none_of_its_batch_and_its_trial_is_asked_again(angler, site, status):
+def test_f2_an_error_page_from_a_proxy_loses_nothing(angler, site):
+    angler.page.route(EVENTS, lambda route: route.fulfill(status=400, body="Bad Request"), times=2)
+    angler.play([0, 1, 2, 0])
+    assert angler.code() == CODE
+    assert (site.choices(angler.id), site.person(angler.id)["load"]) == (PLAYED, 1)
+
+
+@pytest.mark.parametrize(("status", "body"), [(400, '{"error": "malformed"}'), (413, "")])
+def test_f2_a_refused_event_loses_none_of_its_batch_and_its_trial_is_asked_again(angler, site, status, body):
     def refuse_one(route):
         is_bad = any((event["load"], event["trial"]) == (1, 2) for event in route.request.post_data_json["events"])
-        route.fulfill(status=status) if is_bad else route.continue_()
+        route.fulfill(status=status, body=body) if is_bad else route.continue_()
 
     angler.page.context.set_offline(True)
     angler.play([0, 1, 2, 0])

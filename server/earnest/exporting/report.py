@@ -40,7 +40,7 @@ def report_html(
         public=public,
         flow=flow,
         figures=figures,
-        losses=[figures.losses(early), figures.losses(late)],
+        losses=[figures.losses([] if set(flow.ended_early) == {"partial"} else early), figures.losses(late)],
         criteria=criteria,
         to_review=int((table["included"] & (table["review"] != "") & table["override"].isna()).sum()),
         reviewed=int(table["override"].count()),

@@ -50,15 +50,12 @@ def as_written(changes: Sequence[Change]) -> list[Rule]:
 
 
 def amended(versions: Sequence[Study], changes: Sequence[Change]) -> list[Study]:
-    """The versions, the last of them with the rules that were changed in the dashboard, each in its old place."""
+    """The versions, the last of them with the rules that were changed in the dashboard."""
     if not (changed := as_written(changes)):
         return list(versions)
     study, known, measures = versions[-1], measure_columns(versions), {rule.measure for rule in changed}
-    old = [*rules_in_force(versions), *(rule for rule in study.settings.rules if rule.action == "ignore")]
-    order = [rule.measure for rule in (*old, *changed)]
-    placed = [(at, rule) for at, rule in enumerate(old) if rule.measure not in measures]
-    placed += [(order.index(rule.measure), rule) for rule in changed if rule.measure in known]
-    rules = [rule for _, rule in sorted(placed, key=lambda pair: pair[0])]
+    rules = [rule for rule in study.settings.rules if rule.measure not in measures]
+    rules += [rule for rule in changed if rule.measure in known]
     return [*versions[:-1], replace(study, settings=study.settings.model_copy(update={"rules": rules}))]
 
 

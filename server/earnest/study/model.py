@@ -106,11 +106,15 @@ def rules_in_force(versions: Sequence[Study]) -> list[Rule]:
     """The last version's own rules, and the defaults for every other measure. They apply to everyone alike."""
     own = versions[-1].settings.rules
     task_rules = {
-        step.name: [rule.model_copy(update={"measure": f"{step.name}_{rule.measure}"}) for rule in step.task.rules()]
+        step.name: [rule.on(f"{step.name}_{rule.measure}") for rule in step.task.rules()]
         for study in versions
         for step in study.steps()
     }
-    open_to_default = measure_columns(versions).keys() - {rule.measure for rule in own}
+    measures = measure_columns(versions)
+    open_to_default = measures.keys() - {rule.measure for rule in own}
     defaults = [*catalogue.DEFAULT_RULES, *(rule for rules in task_rules.values() for rule in rules)]
     rules = [rule for rule in defaults if rule.measure in open_to_default] + [r for r in own if r.action != "ignore"]
+    # By measure, so that a rule keeps its place whether it is a default, in the file or set in the dashboard.
+    order = [*(rule.measure for rule in defaults), *measures, *(rule.measure for rule in own)]
+    rules.sort(key=lambda rule: order.index(rule.measure))
     return list({(rule.measure, rule.test, rule.action): rule for rule in rules}.values())
