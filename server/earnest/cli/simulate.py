@@ -55,9 +55,10 @@ def simulate(
     """Play simulated people through STUDY on a running server. They take no place and are never paid."""
     store = open_database(database)
     url = url or server_url(store, None)
-    target = Target(url, studies.served(store, study).name, store, Credentials(signing_secret(store)), batch)
+    served = studies.served(store, study)
+    target = Target(url, served.name, store, Credentials(signing_secret(store)), batch)
     visits = crowd(people, careless, secrets.randbits(32) if seed is None else seed, dropout, errors)
-    known = {role for step in studies.served(store, study).steps() for role in step.task.roles}
+    known = {role for step in served.steps() for role in step.task.roles}
     for unknown in (role for role, _ in roles if role not in known):
         raise UserError(f"No task of this study has the role '{unknown}'. {suggestion(unknown, known)}")
     cast(visits, roles)
@@ -71,10 +72,9 @@ def simulate(
             _write_log(log, visits)
     events, seconds = sum(visit.events_acknowledged for visit in visits), time.perf_counter() - started
     dropouts = sum(visit.stops_at is not None for visit in visits)
-    outcome = f"{counted(people - dropouts, 'person', 'people')} finished" + f" and {dropouts:,} dropped out" * bool(
-        dropouts
-    )
-    say(f"{outcome}, sending {events:,} events in {seconds:.1f} s.")
+    dropped = f" and {dropouts:,} dropped out" if dropouts else ""
+    finishers = counted(people - dropouts, "person", "people")
+    say(f"{finishers} finished{dropped}, sending {events:,} events in {seconds:.1f} s.")
     say("Their data are kept apart from real people's: export them with --mode simulated.")
 
 

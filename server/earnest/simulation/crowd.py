@@ -1,11 +1,9 @@
 """Many simulated people at once."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed
 from contextlib import closing
-from queue import Empty, SimpleQueue
+from multiprocessing.pool import ThreadPool
 from random import Random
-from threading import Thread
 
 from earnest.errors import UserError
 from earnest.simulation.client import Client
@@ -40,26 +38,7 @@ def play(visits: list[Visit], target: Target, concurrency: int, report: Callable
     """Stops at the first visit that fails. Each visit keeps its count of what was acknowledged."""
     with closing(Client(target.url)) as client:
         client.get("/healthz", STARTUP_SECONDS)
-    outcomes: list[Future[None]] = [Future() for _ in visits]
-    waiting: SimpleQueue[tuple[Visit, Future[None]]] = SimpleQueue()
-    for pair in zip(visits, outcomes, strict=True):
-        waiting.put(pair)
-
-    def work() -> None:
-        while True:
-            try:
-                visit, outcome = waiting.get_nowait()
-            except Empty:
-                return None
-            try:
-                visit.make(target)
-            except Exception as error:
-                return outcome.set_exception(error)
-            outcome.set_result(None)
-
     # Not an executor, whose threads would hold up Ctrl+C for as long as they retry.
-    for _ in range(min(concurrency, len(visits))):
-        Thread(target=work, daemon=True).start()
-    for done, outcome in enumerate(as_completed(outcomes), 1):
-        outcome.result()
-        report(done, len(visits))
+    with ThreadPool(min(concurrency, len(visits)) or 1) as pool:
+        for done, _ in enumerate(pool.imap_unordered(lambda visit: visit.make(target), visits), 1):
+            report(done, len(visits))

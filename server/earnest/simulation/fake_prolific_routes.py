@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint, abort, request
@@ -51,26 +50,24 @@ def api_routes(books: Books) -> Blueprint:
         books.move_study(name, request.json["action"])
         return books.study(name)
 
-    @api.get("/submissions/")
-    def all_submissions() -> Json:
-        size, page = min(request.args.get("page_size", 20, int), 100), request.args.get("page", 1, int)
-        return _page(books.by_study[request.args["study"]], (page - 1) * size, size, _listed)
-
     @api.get("/studies/<name>/submissions/")
     def submissions(name: str) -> Json:
-        reward = books.studies[name]["reward"]
-
-        def shown(each: Submission) -> Json:
-            return {**_listed(each), "time_taken": each.time_taken, "reward": reward, **_bonuses(each)}
-
-        size = min(request.args.get("limit", 20, int), 100)
-        return _page(books.by_study[name], request.args.get("offset", 0, int), size, shown)
+        reward, everything = books.studies[name]["reward"], books.by_study[name]
+        start = request.args.get("offset", 0, int)
+        end = start + min(request.args.get("limit", 20, int), 100)
+        if start and start >= len(everything):
+            abort(404)
+        return {
+            "results": [{**_listed(each), "reward": reward} for each in everything[start:end]],
+            "_links": {"next": {"href": request.base_url if end < len(everything) else None}},
+            "meta": {"count": len(everything)},
+        }
 
     @api.get("/submissions/<name>/")
     def submission(name: str) -> Json:
         found = books.submissions[name]
         own = {"participant": found.participant, "entered_code": found.code, "study_id": found.study_id}
-        return {**_common(found), **own, "parent_study_id": None, **_bonuses(found)}
+        return {**_common(found), **own, "parent_study_id": None}
 
     @api.post("/submissions/<name>/transition/")
     def review(name: str) -> Any:
@@ -110,23 +107,11 @@ def api_routes(books: Books) -> Blueprint:
     return api
 
 
-def _page(everything: list[Submission], start: int, size: int, shown: Callable[[Submission], Json]) -> Json:
-    if start and start >= len(everything):
-        abort(404)
-    return {
-        "results": [shown(each) for each in everything[start : start + size]],
-        "_links": {"next": {"href": request.base_url if start + size < len(everything) else None}},
-        "meta": {"count": len(everything)},
-    }
-
-
 def _common(each: Submission) -> Json:
-    return {name: getattr(each, name) for name in ("id", "status", "started_at", "completed_at", "return_requested")}
+    names = "id", "status", "started_at", "completed_at", "return_requested", "bonus_payments"
+    return {name: getattr(each, name) for name in names}
 
 
 def _listed(each: Submission) -> Json:
-    return {**_common(each), "participant_id": each.participant, "study_code": each.code, "has_siblings": False}
-
-
-def _bonuses(each: Submission) -> Json:
-    return {"bonus_payments": each.bonus_payments}
+    own = {"participant_id": each.participant, "study_code": each.code, "time_taken": each.time_taken}
+    return {**_common(each), **own, "has_siblings": False}
