@@ -14,7 +14,9 @@ from earnest.analysis.models import Request
 from earnest.errors import UserError, suggestion
 from earnest.exporting.export import export
 from earnest.screening import decisions, files
-from earnest.screening.files import Reader, read_trials, scoring_task, screen_table
+from earnest.screening.files import Reader, screen_table
+from earnest.screening.questionnaires import item_scores
+from earnest.screening.task_files import read_trials, scoring_task
 from earnest.store import participants, studies
 from earnest.store.database import Database
 from earnest.store.participants import COMPLETE
@@ -67,7 +69,7 @@ def from_tables(study: Study, responses: Reader, trials: Mapping[str, Reader], s
             )
         people = people.join(task.measure(played[name]).add_prefix(f"{name}_"))
         if name not in {step.name for step in study.steps()}:
-            rules += [rule.model_copy(update={"measure": f"{name}_{rule.measure}"}) for rule in task.rules()]
+            rules += [rule.on(f"{name}_{rule.measure}") for rule in task.rules()]
     for name in dict.fromkeys(step.name for step in study.steps() if step.task.measures() and step.name not in tasks):
         notes.append(f"The study's task {name} is left out. Add its trials with --trials {name}=FILE.")
     data = _data([study], people, screened.responses, tasks, rules)
@@ -117,7 +119,7 @@ def _data(
     rules: Sequence[Rule],
 ) -> Data:
     scales = _require_scales(versions)
-    scores = _varying(people, scales)
+    scores, responses = _varying(people, scales), responses.reindex(people.index)
     signs, behaviours, findings, excluding = dict(ANSWER_SIGNS), [], [], []
     for step, task in tasks.items():
         for name, column in task.measures().items():
@@ -138,7 +140,7 @@ def _data(
     return Data(
         title=versions[-1].settings.title,
         scores=scores,
-        items={name: _counted(responses.reindex(people.index), scales[name]) for name in scores.columns},
+        items={name: pd.DataFrame(item_scores(responses, scales[name])) for name in scores.columns},
         cutoffs={name: scale.cutoff for name, scale in scales.items() if scale.cutoff is not None},
         behaviours=measured.rename(columns=short),
         findings=[short.get(name, name) for name in findings if name in measured],
@@ -157,14 +159,6 @@ def _varying(people: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     # Rounded, so that equal shares tie however they were worked out.
     table = people.reindex(columns=list(names)).astype(float).round(9)
     return table.loc[:, table.nunique() > 1]
-
-
-def _counted(responses: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    if scale.subscales:
-        return pd.concat([_counted(responses, subscale) for subscale in scale.subscales], axis=1)
-    answers = responses.reindex(columns=[item.column for item in scale.items]).astype(float)
-    recoding = {item.column: {v: scale.counts(item, v) for v in answers[item.column].unique()} for item in scale.items}
-    return pd.DataFrame({name: answers[name].map(counts) for name, counts in recoding.items()}, answers.index)
 
 
 def _with_models(data: Data, tasks: Mapping[str, AnyTask], played: Mapping[str, pd.DataFrame], seed: int) -> Data:

@@ -8,7 +8,7 @@ from earnest.analysis.covariates import covariate_columns
 from earnest.analysis.models import Fit, Model, Request
 from earnest.analysis.parallel import Progress
 from earnest.errors import UserError, suggestion
-from earnest.screening.files import read_trials
+from earnest.screening.task_files import read_trials
 from earnest.tables.header import normalise
 from earnest.tables.table import Table
 from earnest.task import AnyTask, task_names, task_type

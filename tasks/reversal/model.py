@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from earnest.analysis.mixed.population import LEAST_ESS
 from earnest.analysis.mixed.tables import MEDIAN_AND_INTERVAL, with_intervals
 from earnest.analysis.models import Fit, Model, Request, Sheet
 from earnest.analysis.parallel import spread_seeded
@@ -21,7 +22,6 @@ from earnest.study.catalogue import PARTICIPANT
 from . import OPTIONS
 from .model_posterior import Posterior, posterior, standard_points
 
-LEAST_ESS = 200
 REPLAYS = 200
 _TRIALS_PER_JOB = 50_000
 

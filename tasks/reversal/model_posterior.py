@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import gammaln, ndtr, ndtri
 from scipy.stats import qmc
 
+from earnest.analysis.mixed.population import effective_size
 from earnest.measures.arrays import Floats
 
 from . import OPTIONS
@@ -46,7 +47,7 @@ def posterior(choices: Floats, rewards: Floats, standard: Floats) -> Posterior:
     target, mixture = prior + log_likelihood(parameters(points), choices, rewards), np.exp(prior)
     shapes: list[tuple[Floats, Floats]] = []
     for fresh in standard[1:]:
-        if shapes and _ess(_weights(target - np.log(mixture))) >= WANTED_ESS:
+        if shapes and effective_size(_weights(target - np.log(mixture))) >= WANTED_ESS:
             break
         centre, root = _shape(points, target - np.log(mixture))
         shapes.append((centre, np.linalg.inv(root).astype(float)))
@@ -58,7 +59,8 @@ def posterior(choices: Floats, rewards: Floats, standard: Floats) -> Posterior:
         points = np.hstack([points, added])
     weights = _weights(target - np.log(mixture))
     matters = weights > 1e-9
-    return Posterior(parameters(points[:, matters]), weights[matters] / weights[matters].sum(), _ess(weights))
+    ess = float(effective_size(weights))
+    return Posterior(parameters(points[:, matters]), weights[matters] / weights[matters].sum(), ess)
 
 
 def parameters(points: Floats) -> Floats:
@@ -87,7 +89,7 @@ def log_likelihood(parameters: Floats, choices: Floats, rewards: Floats) -> Floa
 
 def _shape(points: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
     """The centre and Cholesky factor of the next round. Weights are flattened until enough points have a say."""
-    while _ess(weights := _weights(log_weights)) < _FEWEST_TO_SHAPE:
+    while effective_size(weights := _weights(log_weights)) < _FEWEST_TO_SHAPE:
         log_weights = log_weights * 0.7
     centre = (points @ weights)[:, None]
     return centre, np.linalg.cholesky((points - centre) * weights @ (points - centre).T).astype(float)
@@ -96,10 +98,6 @@ def _shape(points: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
 def _weights(log_weights: Floats) -> Floats:
     weights: Floats = np.exp(np.maximum(log_weights - log_weights.max(), -200))
     return weights / float(weights.sum())
-
-
-def _ess(weights: Floats) -> float:
-    return float(1 / (weights @ weights))
 
 
 def _log_normal(points: Floats) -> Floats:

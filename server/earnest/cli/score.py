@@ -5,7 +5,7 @@ import click
 
 from earnest.cli.options import PATH, TABLE_FILE, table_output_option
 from earnest.cli.results import refuse_overwriting, write_result
-from earnest.screening.files import score_table, scoring
+from earnest.screening.task_files import score_table
 from earnest.study.loading import load_study
 from earnest.tables.reading import read_table
 
@@ -18,5 +18,5 @@ from earnest.tables.reading import read_table
 def score(task: str, trials: Path, study: Path | None, output: Path) -> None:
     """Give each person in TRIALS the measures of TASK, and a verdict. TRIALS has a row for each trial."""
     refuse_overwriting(output, trials)
-    scorer, rules = scoring(task, load_study(study, keys_only=True) if study else None)
-    write_result(score_table(partial(read_table, trials), scorer, rules), output)
+    keys = load_study(study, keys_only=True) if study else None
+    write_result(score_table(partial(read_table, trials), task, keys), output)

@@ -1,31 +1,29 @@
-"""Screening and scoring tables from anywhere, by the same functions as a live study."""
+"""Screening a table of responses from anywhere, by the same functions as a live study."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from earnest.columns import Columns
-from earnest.errors import UserError, listed, suggestion
+from earnest.errors import UserError, listed
 from earnest.measures.arrays import Floats, one_thread
-from earnest.screening import decisions, item_patterns, unscored, with_study, without_study
+from earnest.screening import decisions, item_patterns, with_study, without_study
 from earnest.screening.key import TIMER, Key
 from earnest.screening.questionnaires import follow_ups, own_measures
 from earnest.screening.tools import HEADER_NAMES, read_sheet
 from earnest.screening.tools.sheet import TOTAL, Sheet
 from earnest.store.participants import COMPLETE
 from earnest.study import catalogue
-from earnest.study.model import Study, rules_in_force
+from earnest.study.model import Study
 from earnest.study.questionnaire import Questionnaire
 from earnest.study.rules import Rule
 from earnest.study.section import mistakes
 from earnest.study.settings import Screening
 from earnest.tables.table import Table
-from earnest.task import AnyTask, task_type
-
-_IMPOSSIBLE_MS = 20
 
 Reader = Callable[[Collection[str]], Table]
 """Reads the table, given names that point out its header row."""
@@ -76,11 +74,13 @@ class Result:
     responses: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The answers as they were read, shaped like responses.csv."""
 
-
-def response_names(study: Study | None) -> list[str]:
-    """What points out the header row."""
-    questionnaires = study.questionnaires() if study else []
-    return [*HEADER_NAMES, *(name for found in questionnaires for name in found.response_columns())]
+    @classmethod
+    def of(
+        cls, verdicts: decisions.Verdicts, measures: Columns, rules: Sequence[Rule], status: "pd.Series[str]"
+    ) -> Self:
+        columns = {**catalogue.PARTICIPANT, **measures, **catalogue.DECISIONS}
+        table = verdicts.table.rename_axis("participant").reset_index().reindex(columns=list(columns))
+        return cls(table, columns, verdicts.flags, [rule for rule in rules if rule.measure in measures], status)
 
 
 @one_thread()
@@ -92,64 +92,8 @@ def screen_table(read: Reader, request: Request) -> Result:
         measures["seconds_per_item"] = responses[TIMER + TOTAL] / items
     verdicts = decisions.screen(key, responses, measures, status)
     scores = {name: column for found in key.questionnaires for name, column in found.score_columns().items()}
-    result = _result(verdicts, {**scores, **catalogue.QUESTIONNAIRE_INDICES}, key.rules, status)
+    result = Result.of(verdicts, {**scores, **catalogue.QUESTIONNAIRE_INDICES}, key.rules, status)
     return replace(result, notes=notes, responses=responses)
-
-
-def scoring_task(name: str) -> AnyTask:
-    """A task with its default settings, which are all that a file can be scored by."""
-    task = task_type(name).model_construct()
-    if not task.measures():
-        raise UserError(f"The task '{name}' has no measures to score from a file. For questionnaires, use `screen`.")
-    return task
-
-
-def read_trials(table: Table, task: AnyTask) -> pd.DataFrame:
-    trials = table.typed({**catalogue.PARTICIPANT, **task.columns()})
-    table.text("participant", required=True)
-    key = ["participant", *(name for name in task.trial_key if name in trials)]
-    # A trial without its number would be scored as the person's last.
-    played = trials.drop(columns=key).select_dtypes("number").notna().any(axis=1)
-    for name in (name for name in key[1:] if trials[name].count()):
-        table.refuse_empty(played & trials[name].isna(), name)
-    if task.trial_key[-1] in trials and (repeated := trials.duplicated(key)).any():
-        table.refuse(int(repeated.argmax()), key[-1], "this person's trial appears twice. Keep one row for each trial.")
-    return trials
-
-
-def score_table(read: Reader, task: AnyTask, rules: Sequence[Rule] | None = None) -> Result:
-    """By the task's default rules, unless others are given. An export's table also tells who did not finish."""
-    table, rules = read(["participant", *task.columns()]), task.rules() if rules is None else rules
-    trials = read_trials(table, task)
-    exported = all(name in table for name in catalogue.PROGRESS)
-    trials = trials.join(table.typed(catalogue.PROGRESS)) if exported else trials
-    measures = task.measure(trials).reindex(columns=list(task.measures()))
-    status, done = pd.Series(COMPLETE, measures.index), np.ones(len(measures), bool)
-    if exported:
-        people = trials.drop_duplicates("participant").set_index("participant").loc[measures.index]
-        status, done = people["participant_status"], (people["step_finished"] == 1).to_numpy()
-    given, judged = dict.fromkeys(task.measures(), done), measures[done].reindex(measures.index)
-    verdicts = decisions.decide(judged, status, rules, given, [(given, True, unscored.TOO_FEW_TRIALS)])
-    verdicts.table[measures.columns] = measures
-    notes = [
-        f"The times in '{table.spelling(name)}' have a median of {median:g}, and are read as milliseconds. "
-        "If they are seconds, multiply them by 1,000."
-        for name, median in trials.filter(regex="^(rt\\d?|latency)_ms$").median().items()
-        if isinstance(name, str) and 0 < median < _IMPOSSIBLE_MS
-    ]
-    return replace(_result(verdicts, task.measures(), rules, status), notes=notes)
-
-
-def scoring(name: str, study: Study | None) -> tuple[AnyTask, list[Rule]]:
-    """A task and its default rules; or a step's kind of task, and the study's rules on its measures."""
-    if study is None:
-        return (task := scoring_task(name)), list(task.rules())
-    if (step := (steps := {step.name: step for step in study.steps()}).get(name)) is None:
-        raise UserError(f"The study '{study.name}' has no step '{name}'. {suggestion(name, steps)}")
-    rules = (rule for rule in rules_in_force([study]) if rule.measure in step.task_columns())
-    return scoring_task(step.kind), [
-        rule.model_copy(update={"measure": rule.measure[len(name) + 1 :]}) for rule in rules
-    ]
 
 
 def _read(
@@ -157,7 +101,8 @@ def _read(
 ) -> tuple[Key, pd.DataFrame, list[tuple[Questionnaire, ...]], "pd.Series[str]", list[str]]:
     """The file's cells, which can be large, are let go on return."""
     study, settings = request.study, request.settings()
-    expected = [*response_names(study), *item_patterns.header_names(request.items), *filter(None, [request.id])]
+    columns = (name for found in (study.questionnaires() if study else []) for name in found.response_columns())
+    expected = [*HEADER_NAMES, *columns, *item_patterns.header_names(request.items), *filter(None, [request.id])]
     sheet = read_sheet(read(expected), request.id)
     sheet.table.missing = request.missing
     if study:
@@ -167,11 +112,9 @@ def _read(
         found, answers = without_study.read_items(sheet, request.items, request.options, request.reversed)
         key, given = Key(found, catalogue.DEFAULT_RULES, settings, inferred=True), [tuple(found)] * len(sheet.table)
     status = sheet.statuses(list(answers))
-    people = pd.Index(sheet.people(status == COMPLETE), name="participant")
+    people = sheet.people(status == COMPLETE)
     if len(others := status[status != COMPLETE].value_counts()):
-        counts = listed(
-            [f"{count:,} {kind.replace('_', ' ') or 'blank'}" for kind, count in zip(others.index, others, strict=True)]
-        )
+        counts = listed(f"{count:,} {str(kind).replace('_', ' ') or 'blank'}" for kind, count in others.items())
         sheet.notes.append(f"Not included, and no part of the sample that people are compared with: {counts}.")
     return key, _responses(sheet, key, answers, people), given, status.set_axis(people), sheet.notes
 
@@ -195,9 +138,3 @@ def _responses(sheet: Sheet, key: Key, columns: dict[str, Floats], people: pd.In
             if item.otherwise is not None and item.column in responses:
                 responses[item.column] = responses[item.column].mask(ruled_out, item.otherwise)
     return responses
-
-
-def _result(verdicts: decisions.Verdicts, measures: Columns, rules: Sequence[Rule], status: "pd.Series[str]") -> Result:
-    columns = {**catalogue.PARTICIPANT, **measures, **catalogue.DECISIONS}
-    table = verdicts.table.rename_axis("participant").reset_index().reindex(columns=list(columns))
-    return Result(table, columns, verdicts.flags, [rule for rule in rules if rule.measure in measures], status)

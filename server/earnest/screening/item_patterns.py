@@ -43,10 +43,7 @@ def select(sheet: Sheet, pattern: str) -> list[str]:
             kind = "copies of other columns"
         left_out.setdefault(kind or "", []).append(name)
     items = left_out.pop("", [])
-    notes = [
-        f"Not taken as items, being {kind}: {listed(list(map(table.spelling, names)))}."
-        for kind, names in left_out.items()
-    ]
+    notes = [f"Not taken as items, being {kind}: {listed(map(table.spelling, of))}." for kind, of in left_out.items()]
     if not items:
         raise UserError(f"{table.name}: '{pattern}' matches no item. {' '.join(notes)}")
     sheet.notes += notes
@@ -60,9 +57,8 @@ def columns(table: Table, pattern: str) -> list[str]:
     every: set[str] = set()
     for part in pattern.split(","):
         if not (found := _columns(table, part)):
-            spelled = list(map(table.spelling, table.names))
             hint = suggestion(normalise(part), table.names)
-            hint = hint if hint.startswith("Did") else f"The columns are {listed(spelled)}."
+            hint = hint if hint.startswith("Did") else f"The columns are {listed(map(table.spelling, table.names))}."
             raise UserError(
                 f"{table.name}: no column matches '{part}'. {hint} A pattern such as 'gad7_*' needs quotes."
             )

@@ -40,8 +40,21 @@ def values(responses: pd.DataFrame, columns: Iterable[str]) -> Floats:
 
 def keyed(responses: pd.DataFrame, items: Sequence[Item]) -> Floats:
     answers = values(responses, (item.column for item in items))
-    ends = np.array([min(item.values) + max(item.values) for item in items])
-    return np.where([item.reversed for item in items], ends - answers, answers)
+    return np.array([item.keyed(given) for item, given in zip(items, answers.T, strict=True)]).T
+
+
+def item_scores(responses: pd.DataFrame, scale: Scale) -> Floats:
+    """People x items: what each answer counts in the scale, or in its subscale."""
+    if scale.subscales:
+        return np.hstack([item_scores(responses, subscale) for subscale in scale.subscales])
+    if not scale.points:
+        return keyed(responses, scale.items)
+    answers = values(responses, (item.column for item in scale.items))
+    scores = answers.copy()
+    for at, item in enumerate(scale.items):
+        for value, points in scale.recoding(item).items():
+            scores[answers[:, at] == value, at] = points
+    return scores
 
 
 def n_positions(item: Item) -> int:
@@ -136,16 +149,8 @@ def _as_shown(responses: pd.DataFrame, questionnaire: Questionnaire) -> list[np.
 
 
 def _score(responses: pd.DataFrame, scale: Scale) -> Floats:
-    if scale.subscales:
-        terms = np.column_stack([_score(responses, subscale) for subscale in scale.subscales])
-    elif scale.points:
-        answers = values(responses, (item.column for item in scale.items))
-        terms = answers.copy()
-        for at, item in enumerate(scale.items):
-            for value, points in scale.recoding(item).items():
-                terms[answers[:, at] == value, at] = points
-    else:
-        terms = keyed(responses, scale.items)
+    subscores = [_score(responses, subscale) for subscale in scale.subscales]
+    terms = np.column_stack(subscores) if subscores else item_scores(responses, scale)
     count = np.isfinite(terms).sum(1)
     total = ratio(np.nansum(terms, 1) * terms.shape[1], count) * scale.multiply
     return np.where(count >= scale.least_answers, total, np.nan)

@@ -52,10 +52,9 @@ def given(table: Table, study: Study) -> list[tuple[Questionnaire, ...]]:
     by_condition = {name: tuple(study.questionnaires(name)) for name in study.steps_by_condition}
     if len(set(by_condition.values())) == 1:
         return [tuple(study.questionnaires())] * len(table)
-    table.require(["condition"])
     conditions = table.text("condition", required=True)
-    if not (known := conditions.isin(list(by_condition))).all():
-        table.refuse(int(known.argmin()), "condition", f"the study's conditions are {', '.join(by_condition)}.")
+    problem = f"the study's conditions are {', '.join(by_condition)}."
+    table.refuse_where(~conditions.isin(list(by_condition)), "condition", problem)
     return [by_condition[condition] for condition in conditions]
 
 
@@ -85,8 +84,8 @@ def _by_pattern(sheet: Sheet, questionnaires: Sequence[Questionnaire], patterns:
         )
         if len(columns := [column for column in find if column not in names]) != len(targets[name]):
             raise UserError(
-                f"{sheet.table.name}: {name} needs {len(targets[name])} columns, but '{pattern}' matches "
-                f"{len(columns)}: {listed(list(map(sheet.table.spelling, columns)))}. "
+                f"{sheet.table.name}: {name} needs {len(targets[name])} of the columns, but '{pattern}' matches "
+                f"{len(columns)}: {listed(map(sheet.table.spelling, columns))}. "
                 f"Name any check apart, as in {name}_check1=COLUMN."
             )
         names |= zip(columns, targets[name], strict=True)

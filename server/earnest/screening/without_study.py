@@ -92,9 +92,7 @@ def _outline(scale: Scale) -> str:
 def _note_doubts(sheet: Sheet, scale: Scale, answers: Floats) -> None:
     spelled = np.array([sheet.table.spelling(item.column) for item in scale.items])
     if answers.size and (empty := np.isnan(answers).all(1)).any():
-        sheet.notes.append(
-            f"Nobody answered {listed(spelled[empty].tolist())}, so nobody has a score on {scale.column}."
-        )
+        sheet.notes.append(f"Nobody answered {listed(spelled[empty])}, so nobody has a score on {scale.column}.")
     if len(answers) > 2 and answers.shape[1] >= FEWEST_PEOPLE:
         signs = np.where([item.reversed for item in scale.items], -1, 1)
         r = np.nan_to_num(item_correlations(answers.T[:5000])) * np.outer(signs, signs)
@@ -102,6 +100,6 @@ def _note_doubts(sheet: Sheet, scale: Scale, answers: Floats) -> None:
         agreement = (r - np.diag(r.diagonal()))[:, first * first.sum() > 0].mean(1) if r.any() else np.zeros(len(r))
         if (against := agreement < _RUNS_AGAINST).any():
             sheet.notes.append(
-                f"In {scale.column}, these run against the other items: {listed(spelled[against].tolist())}. Name "
+                f"In {scale.column}, these run against the other items: {listed(spelled[against])}. Name "
                 "reversed items with --reversed, or the score, isd, reliability and evenodd will mislead."
             )

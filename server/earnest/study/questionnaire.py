@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 from earnest.columns import Column, Columns
 
@@ -81,6 +81,10 @@ class Item:
             return given[0]
         return self.values[int(given[0])] if given[0] < len(self.values) else None
 
+    def keyed(self, value: Any) -> Any:
+        """Of one value, or of each in an array."""
+        return min(self.values) + max(self.values) - value if self.reversed else value
+
     def describe(self, label: str) -> Columns:
         about = ": ".join(filter(None, (label, self.text, self.part)))
         notes = ". As answered; reversed in scores" if self.reversed else ""
@@ -119,9 +123,7 @@ class Scale:
         return dict(zip(item.values, self.points[:: -1 if item.reversed else 1], strict=True))
 
     def counts(self, item: Item, value: float) -> float:
-        if self.points:
-            return self.recoding(item).get(value, value)
-        return min(item.values) + max(item.values) - value if item.reversed else value
+        return self.recoding(item).get(value, value) if self.points else float(item.keyed(value))
 
     def score(self, values: Mapping[str, float | None]) -> float | None:
         """One person's score, for collecting, which has no arrays. `screening` scores whole tables."""

@@ -35,6 +35,9 @@ class Rule(Section):
     def test(self) -> str:
         return f"{'below' if self.above is None else 'above'} {self.threshold:g}"
 
+    def on(self, measure: str) -> Self:
+        return self.model_copy(update={"measure": measure})
+
     def met_by(self, value: Any) -> Any:
         """Of one number, or of each in a Series."""
         value = round(value, 9)  # so that 0.1 + 0.2 is not above 0.3

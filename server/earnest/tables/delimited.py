@@ -123,6 +123,4 @@ def _without_empty_rows(name: str, cells: pa.Table, header: Header, separator: s
     row_numbers = np.flatnonzero(~empty) + header.position + 2
     if len(cells) and (label := cells.column(0)[-1].as_py() or "").strip(" :").lower() in _SUMMARY_WORDS:
         raise UserError(f"{name}, row {row_numbers[-1]}: {label!r} looks like a summary, not data. Delete the row.")
-    table = Table(name, cells, row_numbers, separator)
-    table.spellings = dict(header.spelled)
-    return table
+    return Table(name, cells, row_numbers, header.spellings, separator)

@@ -19,8 +19,8 @@ class Header(NamedTuple):
     """How many of the expected names it holds."""
     position: int
     names: list[str]
-    spelled: Sequence[tuple[str, str]] = ()
-    """Each name, with the file's own spelling of it."""
+    spellings: dict[str, str]
+    """How the file itself writes each name."""
 
 
 def normalise(name: str) -> str:
@@ -44,7 +44,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Hea
     }
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = median([count for count in filled if count] or [0])
-    best = Header(0, 0, [])
+    best = Header(0, 0, [], {})
     best_rank = (0, False)
     for position, row in enumerate(rows):
         # Most cells are numbers, which need no closer look.
@@ -54,7 +54,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Hea
         }
         if (rank := (len(found), filled[position] > usual / 2)) > best_rank:
             names = [spellings.get(_without_word_breaks(name), name) for name in map(normalise, row)]
-            best, best_rank = Header(len(found), position, names, list(zip(names, row, strict=True))), rank
+            best, best_rank = Header(len(found), position, names, dict(zip(names, row, strict=True))), rank
     return best
 
 

@@ -27,7 +27,14 @@ _MOST_SUGGESTIONS = 5
 class Table:
     """Columns are looked up without regard to case or punctuation. Those without a name are left out."""
 
-    def __init__(self, name: str, cells: pa.Table, row_numbers: NDArray[np.intp], separator: str = ",") -> None:
+    def __init__(
+        self,
+        name: str,
+        cells: pa.Table,
+        row_numbers: NDArray[np.intp],
+        spellings: Mapping[str, str],
+        separator: str = ",",
+    ) -> None:
         """`cells` holds text or float64, with null for empty. `row_numbers` are as a spreadsheet shows them."""
         self.name = name
         self._cells = cells
@@ -38,7 +45,7 @@ class Table:
             if column:
                 self._places.setdefault(column, []).append(place)
         self.names = list(self._places)
-        self.spellings: dict[str, str] = {}
+        self.spellings = dict(spellings)
         """How the file itself writes each name."""
         self.missing: Collection[str] = ()
         """The user's own marks for a missing answer, such as -99."""
@@ -56,21 +63,17 @@ class Table:
         ]
         names = list(map(str, df.columns))
         header = find_header([names], expected)
-        table = cls(name, pa.table(columns, names=header.names or names), np.arange(1, len(df) + 1))
-        table.spellings = dict(header.spelled)
-        return table
+        return cls(name, pa.table(columns, names=header.names or names), np.arange(1, len(df) + 1), header.spellings)
 
     def rows(self, kept: NDArray[np.bool_]) -> "Table":
-        table = Table(self.name, self._cells.filter(kept), self._row_numbers[kept], self._separator)
-        table.spellings = self.spellings
-        return table
+        return Table(self.name, self._cells.filter(kept), self._row_numbers[kept], self.spellings, self._separator)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """Messages go on using the file's own names."""
         new = {normalise(old): normalise(name) for old, name in names.items()}
         cells = self._cells.rename_columns([new.get(old, old) for old in map(normalise, self._cells.column_names)])
-        table = Table(self.name, cells, self._row_numbers, self._separator)
-        table.spellings = self.spellings | {name: self.spelling(old) for old, name in new.items()}
+        spellings = self.spellings | {name: self.spelling(old) for old, name in new.items()}
+        table = Table(self.name, cells, self._row_numbers, spellings, self._separator)
         table.missing = self.missing
         table._sources = {new.get(old, old): rows for old, rows in self._sources.items()}
         table._faults = {new.get(old, old): fault for old, fault in self._faults.items()}
@@ -91,14 +94,12 @@ class Table:
             place = np.full(len(people), -1)
             place[who[rows]] = np.arange(len(rows))
             columns[name] = pa.array(own["text"].to_numpy(object), pa.string()).take(pa.array(place, mask=place < 0))
-            spellings[name], sources[name] = (
-                own["name"].iloc[0],
-                self._row_numbers[np.where(place < 0, first, rows[place])],
-            )
+            spellings[name] = own["name"].iloc[0]
+            sources[name] = self._row_numbers[np.where(place < 0, first, rows[place])]
             if len(again := np.flatnonzero(pd.Index(who[rows]).duplicated())):
                 faults[name] = who[rows[again[0]]], "this person answered it more than once. Keep one of their answers."
-        table = Table(self.name, pa.table(columns), self._row_numbers[first], self._separator)
-        table.spellings, table._sources, table._faults = spellings, sources, faults
+        table = Table(self.name, pa.table(columns), self._row_numbers[first], spellings, self._separator)
+        table._sources, table._faults = sources, faults
         return table
 
     def spelling(self, name: str) -> str:
@@ -113,7 +114,7 @@ class Table:
     def repeated(self, name: str) -> "dict[int, pd.Series[str]]":
         """The cells of every column of this name, by its place."""
         places = self._places.get(normalise(name), [])
-        return {at: Table(self.name, self._cells.select([at]), self._row_numbers).text(name) for at in places}
+        return {at: Table(self.name, self._cells.select([at]), self._row_numbers, {}).text(name) for at in places}
 
     def words(self, name: str) -> list[str]:
         """The different cells that are neither numbers nor missing. Between commas, `1,3` is no number."""
@@ -163,12 +164,16 @@ class Table:
             self.refuse_empty(np.asarray(pc.equal(texts, ""))[indices], name)
         return pd.Series(texts.take(indices), dtype="str", name=name)
 
-    def people(self, name: str) -> pd.Index:
-        """The IDs of a table that has one row for each person."""
-        people = self.text(name, required=True)
-        if (repeated := people.duplicated()).any():
-            self.refuse(int(repeated.argmax()), name, "this person appears twice. Keep one row for each person.")
-        return pd.Index(people, name="participant")
+    def people(self, name: str, ids: "pd.Series[str] | None" = None) -> pd.Index:
+        """The IDs of a table that has one row for each person. `ids` stand in for the column's cells."""
+        ids = self.text(name) if ids is None else ids
+        self.refuse_empty(ids == "", name)
+        self.refuse_where(ids.duplicated(), name, "this person appears twice. Keep one row for each person.")
+        return pd.Index(ids, name="participant")
+
+    def numbered_people(self) -> pd.Index:
+        """For a table without IDs."""
+        return pd.RangeIndex(1, len(self) + 1, name="participant").astype("str")
 
     def numbers(
         self, name: str, *, codes: Collection[float] | None = None, labels: Mapping[str, float] | None = None
@@ -180,11 +185,11 @@ class Table:
             values = self._parse(name, labels or {})
         if self.missing:
             values = np.where(np.isin(values, numerals.parse(pa.array(self.missing, pa.string()), ".")), np.nan, values)
-        self._refuse_any(np.isinf(values), name, "is not a finite number. Correct it or empty the cell.")
+        self._refuse_values(np.isinf(values), name, "is not a finite number. Correct it or empty the cell.")
         if codes is not None:
             allowed = ", ".join(f"{code:g}" for code in codes)
             outside = ~(np.isin(values, list(codes)) | np.isnan(values))
-            self._refuse_any(outside, name, f"is not one of {allowed}. Correct it or empty the cell.")
+            self._refuse_values(outside, name, f"is not one of {allowed}. Correct it or empty the cell.")
         return values
 
     def typed(self, columns: Columns) -> pd.DataFrame:
@@ -203,9 +208,9 @@ class Table:
         if column.within:
             low, high = column.within
             problem = f"is not from {low:g} to {high:g}. Correct it or empty the cell."
-            self._refuse_any((values < low) | (values > high), name, problem)
+            self._refuse_values((values < low) | (values > high), name, problem)
         if column.kind == "integer":
-            self._refuse_any(np.floor(values) < values, name, "is not a whole number. Correct it or empty the cell.")
+            self._refuse_values(np.floor(values) < values, name, "is not a whole number. Correct it or empty the cell.")
         return values
 
     def _coded_text(self, name: str, codes: Sequence[str]) -> "pd.Series[str]":
@@ -213,7 +218,7 @@ class Table:
         texts, indices = self._distinct(name)
         found = pa.array([spellings.get(fold(text)) for text in formulas.unescape(texts).to_pylist()], pa.string())
         problem = f"is not one of {', '.join(codes)}. Correct it or empty the cell."
-        self._refuse_any(np.asarray(found.is_null())[indices], name, problem)
+        self._refuse_values(np.asarray(found.is_null())[indices], name, problem)
         return pd.Series(found.take(indices), dtype="str", name=name)
 
     def _parse(self, name: str, labels: Mapping[str, float]) -> Floats:
@@ -222,7 +227,7 @@ class Table:
         texts = pc.utf8_trim_whitespace(texts)
         mark = self._decimal_mark(texts)
         if mark is None:
-            self._refuse_any(
+            self._refuse_values(
                 np.asarray(pc.match_substring_regex(texts, numerals.AMBIGUOUS))[indices],
                 name,
                 "could have decimals or a thousands separator. "
@@ -235,7 +240,7 @@ class Table:
         for index, word in zip(words, map(fold, texts.take(words).to_pylist()), strict=True):
             values[index], unknown[index] = meanings.get(word, np.nan), word not in meanings
         choices = f" or one of {', '.join(map(repr, labels))}" if labels else ""
-        self._refuse_any(unknown[indices], name, f"is not a number{choices}. Correct it or empty the cell.")
+        self._refuse_values(unknown[indices], name, f"is not a number{choices}. Correct it or empty the cell.")
         return values[indices]
 
     def _missing_words(self) -> set[str]:
@@ -282,7 +287,7 @@ class Table:
             texts = pa.array([None if n is None else numerals.spell(n) for n in texts.to_pylist()], pa.string())
         return texts.fill_null(""), encoded.indices.to_numpy().astype(np.intp)
 
-    def _refuse_any(self, wrong: NDArray[np.bool_], name: str, problem: str) -> None:
+    def _refuse_values(self, wrong: NDArray[np.bool_], name: str, problem: str) -> None:
         if wrong.any():
             position = int(wrong.argmax())
             value = str(self._column(name)[position].as_py()).strip()

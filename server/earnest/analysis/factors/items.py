@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -54,8 +54,7 @@ class Items:
 
     def only(self, names: Sequence[str]) -> "Items":
         owners = dict(zip(self.answers.columns, self.questionnaires, strict=True))
-        kept = [owners[name] for name in names]
-        return Items(self.source, self.answers[list(names)], self.finished, kept, self.as_given, self.notes)
+        return replace(self, answers=self.answers[list(names)], questionnaires=[owners[name] for name in names])
 
 
 def people_table(data: Data, name: str, missing: Codes) -> Table:
@@ -83,9 +82,7 @@ def id_column(table: Table) -> str | None:
 
 
 def participants(table: Table) -> pd.Index:
-    """Row numbers stand in for a missing column of identifiers."""
-    name = id_column(table)
-    return table.people(name) if name else pd.Index([str(row + 1) for row in range(len(table))], name="participant")
+    return table.people(name) if (name := id_column(table)) else table.numbered_people()
 
 
 def read_items(

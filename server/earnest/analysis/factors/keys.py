@@ -23,9 +23,8 @@ class Recipe(NamedTuple):
     def apply(self, answers: pd.DataFrame) -> pd.Series:
         total = pd.Series(0.0, answers.index)
         for item in self.questions:
-            given, lowest = answers[item.column].astype(float), min(item.values)
-            total += lowest + max(item.values) - given if item.reversed else given
-            total -= lowest * (self.questionnaire in _COUNTED_FROM_ZERO)
+            total += item.keyed(answers[item.column].astype(float))
+            total -= min(item.values) * (self.questionnaire in _COUNTED_FROM_ZERO)
         return total / len(self.questions)
 
 

@@ -133,9 +133,9 @@ def read_means(table: Table, items: pd.Index) -> pd.DataFrame:
 
 def _by_item(table: Table, columns: list[str]) -> pd.DataFrame:
     items = table.text("item", required=True)
-    if (repeated := items.map(normalise).duplicated()).any():
-        table.refuse(int(repeated.argmax()), "item", "this item appears twice. Keep one row for each item.")
+    repeated = items.map(normalise).duplicated()
+    table.refuse_where(repeated, "item", "this item appears twice. Keep one row for each item.")
     numbers = pd.DataFrame({name: table.numbers(name) for name in columns}, pd.Index(items))
-    for name in numbers.columns[numbers.isna().any()]:
-        table.refuse(int(numbers[name].isna().argmax()), name, "the cell is empty. Fill it in or delete the row.")
+    for name in columns:
+        table.refuse_empty(numbers[name].isna(), name)
     return numbers

@@ -171,9 +171,9 @@ class Hierarchy:
 def _evaluate(likelihood: Likelihood[Data], standard: Floats, job: tuple[Data, Floats]) -> Floats:
     data, shapes = job
     # 512 points at a time stay in the processor's cache.
-    blocks = np.split(standard, range(512, standard.shape[1], 512), axis=1)
+    parts = (standard[:, block] for block in blocks(standard.shape[1], 512))
     with np.errstate(all="ignore"):
-        found = np.hstack([likelihood(data, shapes.transpose(1, 0, 2) @ block) for block in blocks])
+        found = np.hstack([likelihood(data, shapes.transpose(1, 0, 2) @ part) for part in parts])
     return np.where(np.isfinite(found), found, -1e12)
 
 

@@ -35,32 +35,25 @@ class Sheet:
         if "status" not in self.table:
             return pd.Series([COMPLETE] * len(self.table), dtype="str")
         statuses = self.table.text("status").str.lower()
-        known = statuses.isin(list(catalogue.STATUSES))
-        if not (statuses == COMPLETE).any() and not known.all():
+        if not (statuses == COMPLETE).any():
             problem = (
                 f"no row has the status '{COMPLETE}', which marks the finishers. Recode this column, or remove it."
             )
-            self.table.refuse(int(known.argmin()), "status", problem)
+            self.table.refuse_where(~statuses.isin(list(catalogue.STATUSES)), "status", problem)
         return statuses
 
     def timers(self) -> dict[str, Floats]:
         """Seconds on pages whose items are unknown, and under TOTAL on all of them."""
         return {}
 
-    def people(self, finished: "pd.Series[bool]") -> "pd.Series[str]":
+    def people(self, finished: "pd.Series[bool]") -> pd.Index:
         """Each row's ID. A preview or an abandoned first try, which may have none of its own, gets its row's number."""
         if self.id_column is None:
-            return pd.Series(range(1, len(self.table) + 1)).astype("str")
+            return self.table.numbered_people()
         ids = self._ids(self.id_column)
         for at in ids.index[~finished & ((ids == "") | ids.duplicated(keep=False))]:
             ids[at] = f"{ids[at]} (row {self.table.row_number(at)})".strip()
-        for wrong, problem in (
-            (ids == "", "the cell is empty. Fill it in or delete the row."),
-            (ids.duplicated(), "this person appears twice. Keep one row for each person."),
-        ):
-            if wrong.any():
-                self.table.refuse(int(wrong.argmax()), self.id_column, problem)
-        return ids
+        return self.table.people(self.id_column, ids)
 
     def _ids(self, column: str) -> "pd.Series[str]":
         return self.table.text(column)
