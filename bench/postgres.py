@@ -45,6 +45,13 @@ class Postgres(ExitStack):
             connection.execute(f"CREATE DATABASE {name}")
         return f"{self.address}/{name}"
 
+    def create_schema(self) -> str:
+        """Return a URL that acts as an empty database's. A real one is 300 files to copy and delete."""
+        name = f"schema_{secrets.token_hex(6)}"
+        with psycopg.connect(f"{self.address}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self.address}/postgres?options=-csearch_path%3D{name}"
+
 
 @contextmanager
 def postgres_server(folder: Path) -> Iterator[Postgres]:

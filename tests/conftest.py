@@ -33,7 +33,7 @@ def database_url(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":
         return str(tmp_path / "earnest.db")
-    return request.getfixturevalue("postgres").create_database()
+    return request.getfixturevalue("postgres").create_schema()
 
 
 @pytest.fixture
