@@ -62,7 +62,7 @@ def test_a_measure_with_nothing_to_go_on_is_empty(tmp_path):
     ("table", "message"),
     [
         (TRIALS.assign(choice=TRIALS["choice"] + 1), "row 7, column 'choice': '3' is not one of 0, 1, 2"),
-        (TRIALS.replace({"trial": {2: None}}), "row 3, column 'trial': the cell is empty"),
+        (TRIALS.replace({"trial": {2: None}}), "row 3, column 'trial': the number is missing"),
         (TRIALS.drop(columns="reward"), "lacks the column 'reward'"),
         (pd.concat([TRIALS, TRIALS]), "row 8, column 'trial': this person's trial appears twice"),
     ],

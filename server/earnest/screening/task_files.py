@@ -33,7 +33,7 @@ def read_trials(table: Table, task: AnyTask) -> pd.DataFrame:
     # A trial without its number would be scored as the person's last.
     played = trials.drop(columns=key).select_dtypes("number").notna().any(axis=1)
     for name in (name for name in key[1:] if trials[name].count()):
-        table.refuse_empty(played & trials[name].isna(), name)
+        table.refuse_where(played & trials[name].isna(), name, "the number is missing. Fill it in or delete the row.")
     if task.trial_key[-1] in trials:
         problem = "this person's trial appears twice. Keep one row for each trial."
         table.refuse_where(trials.duplicated(key), key[-1], problem)
