@@ -14,7 +14,7 @@ from earnest.analysis.factors import fitting as factor_fitting
 from earnest.analysis.factors import multiverse, pls, scoring
 from earnest.analysis.factors.multiverse import Sample as Sample
 from earnest.analysis.factors.multiverse_report import multiverse_report as multiverse_report
-from earnest.screening import files
+from earnest.screening import files, task_files
 from earnest.study.loading import load_study
 from earnest.tables.reading import Data, as_table
 
@@ -96,7 +96,7 @@ def score(task: str, trials: Data, study: Location | None = None) -> pd.DataFram
     With `study`, a study's folder, `task` names a step, and the study's rules judge it.
     """
     keys = None if study is None else load_study(Path(study), keys_only=True)
-    return _frame(files.score_table(_reader(trials), *files.scoring(task, keys)), trials)
+    return _frame(task_files.score_table(_reader(trials), task, keys), trials)
 
 
 def fit(
@@ -122,7 +122,7 @@ def fit(
     )
     sheets = {"people": result.people, **result.tables}
     tables = {name: found.reindex(columns=list(kept)) for name, (found, kept) in sheets.items()}
-    return tables | {"people": _returned(tables["people"], result.notes, trials)}
+    return tables | {"people": returned(tables["people"], result.notes, trials)}
 
 
 def audit(
@@ -156,10 +156,10 @@ def _reader(data: Data) -> files.Reader:
 
 
 def _frame(result: files.Result, data: Data, id_column: str | None = None) -> pd.DataFrame:
-    return _returned(result.table, result.notes, data, id_column)
+    return returned(result.table, result.notes, data, id_column)
 
 
-def _returned(table: pd.DataFrame, notes: Iterable[str], data: Data, id_column: str | None = None) -> pd.DataFrame:
+def returned(table: pd.DataFrame, notes: Iterable[str], data: Data, id_column: str | None = None) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         name = id_column or "participant"
         ids = data.get(name, data.index if data.index.name == name else None)

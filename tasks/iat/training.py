@@ -1,13 +1,14 @@
 """Learning to tell faked attempts from honest ones. No setting is tuned to the rows given."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from earnest.extras import needs
-from earnest.learning.validation import FOLDS, Labels, Round, Rows
+from earnest.learning.validation import FOLDS, Labels, Report, Round, Rows, Scores, cross_validate, silently
 from earnest.measures.arrays import Floats
 
 from .faking import THRESHOLD, FakingModel, Term, Tree, standardised, with_contrasts
@@ -20,10 +21,22 @@ MOST_LEFT_OUT_SINGLY = 200
 
 
 class Training:
-    def __init__(self, features: pd.DataFrame, labels: Labels) -> None:
+    def __init__(self, features: pd.DataFrame, labels: Labels, people: Sequence[str] | None = None) -> None:
         self._names, self._values, self._labels = list(features.columns), with_contrasts(features), labels
+        people = people or list(map(str, range(len(labels))))
+        self.folds = leave_out(people)
+        methods = {len(set(people)): "Leave-one-person-out", len(labels): "Leave-one-out"}
+        self.method = methods.get(len(self.folds), "10-fold")
 
-    def fit(self, rows: Rows | slice = slice(None)) -> FakingModel:
+    @cached_property
+    def model(self) -> FakingModel:
+        """Learnt from all the attempts."""
+        return self.fit(np.arange(len(self._labels)))
+
+    def cross_validate(self, report: Report = silently) -> Scores:
+        return cross_validate(self._train_and_test, self._labels, [self.folds], report)
+
+    def fit(self, rows: Rows) -> FakingModel:
         table, labels = pd.DataFrame(self._values[rows]), self._labels[rows]
         means, sds = table.mean().fillna(0), table.std().where(lambda sd: sd > 1e-9, 1)
         z = standardised(self._values[rows], means, sds)
@@ -37,7 +50,7 @@ class Training:
             trees=[_plain(tree.tree_) for tree in forest.estimators_],
         )
 
-    def train_and_test(self, train: Rows, test: Rows) -> tuple[Floats, Labels]:
+    def _train_and_test(self, train: Rows, test: Rows) -> tuple[Floats, Labels]:
         p = self.fit(train).probabilities(self._values[test])
         return p, p >= THRESHOLD
 

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pandas as pd
 import pytest
-from earnest_tasks.iat import Iat, Sorting, training
+from earnest_tasks.iat import Iat, Sorting, api, training
 from earnest_tasks.iat.features import FEATURES, faking_ratio, features
 from earnest_tasks.iat.review import STRATEGIES
 from hypothesis import given
@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.ensemble import ExtraTreesClassifier
 
+from earnest import UserError
 from earnest.simulation.people import Person
 from support.commands import earnest, export, serving
 from support.live import stored
@@ -55,6 +56,21 @@ def trained(tmp_path_factory):
     assert "Columns not used: order." in output
     assert float(re.search(r"Leave-one-person-out.*\n.*F1 (\S+)", output)[1]) > 0.8
     return folder
+
+
+def test_python_gives_the_commands_features_model_and_verdicts(trained, caplog):
+    written = pd.read_csv(trained / "features.csv")
+    trials = simulated(["", "", "faker"])
+    own = api.features(trials.assign(participant=trials["participant"].str[1:].astype(int)), "faked")
+    assert own[["participant", "faked"]].to_numpy().tolist() == [[0, "0"], [1, "0"], [2, "1"]]
+    assert own[list(FEATURES)].to_numpy() == pytest.approx(written[list(FEATURES)][:3].to_numpy(), rel=1e-4, abs=1e-5)
+    model, own = api.train(written, "faked").model, own.set_index("participant")[::-1]
+    assert "Columns not used: order." in caplog.text
+    verdicts = api.predict(model, own)
+    assert verdicts["faking"].to_dict() == {2: 1, 1: 0, 0: 0}
+    pd.testing.assert_frame_equal(verdicts, api.predict(trained / "model.json", own))
+    with pytest.raises(UserError, match="No column of the table matches 'mean_"):
+        api.train(written, "faked", also="mean_*")
 
 
 @given(st.lists(st.integers(100, 5000), min_size=4, max_size=41, unique=True))

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
+from os import PathLike
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
@@ -25,8 +26,8 @@ class ModelFile(Section):
     version: Literal[1] = 1
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        with path.open("rb") as file:
+    def read(cls, path: str | PathLike[str]) -> Self:
+        with Path(path).open("rb") as file:
             return cls.parse(str(path), file.read(MAX_BYTES + 1))
 
     @classmethod
@@ -43,7 +44,8 @@ class ModelFile(Section):
                 f"{name} is damaged, or comes from a newer earnest ({detail}). Copy or train it again."
             ) from None
 
-    def write(self, path: Path) -> None:
+    def write(self, path: str | PathLike[str]) -> None:
+        path = Path(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(self.model_dump_json() + "\n", "utf-8")
 

@@ -38,6 +38,10 @@ class Scores(NamedTuple):
     mcc_range: tuple[float, float]
 
 
+def silently(done: int, total: int) -> None:
+    """The `Report` of someone who wants none."""
+
+
 def read_labels(table: Table, column: str, yes: str, no: str) -> Floats:
     """1, 0, or missing for a row that nobody labelled."""
     words = dict.fromkeys([yes, "true", "yes"], 1) | dict.fromkeys([no, "false", "no"], 0)
@@ -58,6 +62,8 @@ def check_size(labels: Labels, name: str) -> None:
 
 
 def stratified(labels: Labels, repeats: int, seed: int) -> list[Round]:
+    if repeats < 1:
+        raise UserError(f"Cross-validation needs 1 or more repeats, not {repeats}.")
     splitters = (StratifiedKFold(FOLDS, shuffle=True, random_state=seed + repeat) for repeat in range(repeats))
     return [list(splitter.split(labels, labels)) for splitter in splitters]
 
@@ -66,7 +72,7 @@ def cross_validate(
     train_and_test: Callable[[Rows, Rows], tuple[ArrayLike, ArrayLike]],
     labels: Labels,
     rounds: Sequence[Round],
-    report: Report = lambda done, total: None,
+    report: Report = silently,
 ) -> Scores:
     """`train_and_test` learns from its first rows, and gives the others a score and a verdict."""
     results = []
