@@ -3,15 +3,12 @@
 from pathlib import Path
 
 import click
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from earnest.cli.options import PATH, TABLE_FILE, counted, progress, say, table_output_option
 from earnest.cli.results import refuse_overwriting, write_beside
 from earnest.tables.reading import read_table
 
-from . import VERDICT
-from .model import Judge, TextModel, has_letter
+from . import VERDICT, api
 
 
 @click.group(help=__doc__)
@@ -30,44 +27,20 @@ def train(
     texts: Path, label: str, output: Path, embeddings: str | None, compare: bool, repeats: int, seed: int
 ) -> None:
     """Learn from the column `text` of TEXTS, and print how well the model does on texts that it has not seen."""
-    from earnest.learning import validation
-
-    from .training import Training
-
     refuse_overwriting(output, texts)
-    table = read_table(texts, ["text", label])
-    table.require(["text", label])
-    answers, marks = table.text("text"), validation.read_labels(table, label, "invalid", "valid")
-    labelled = ~np.isnan(marks)
-    used = labelled & np.array([has_letter(answer) for answer in answers], bool)
-    documents, labels = answers[used].tolist(), marks[used] == 1
-    validation.check_size(labels, table.name)
-    say(f"Learning from {len(labels):,} texts, {labels.sum():,} of them invalid.")
-    if not used.all():
-        say(f"Left out: {(~labelled).sum():,} without a label, and {(labelled & ~used).sum():,} without a letter.")
-
-    embedder = None
-    if embeddings:
-        from .embeddings import Embedder
-
-        embedder = Embedder(embeddings)
-    # On a busy machine, BLAS's threads wait for each other many times longer than they work.
-    click.get_current_context().with_resource(threadpool_limits(1))
-    training, rounds = Training(documents, labels, embedder), validation.stratified(labels, repeats, seed)
-    training.fit().write(output)
+    training = api.train(texts, label, embeddings=embeddings, tell=say)
+    training.model.write(output)
     say(f"Wrote {output}.")
     with progress("Cross-validating") as report:
-        scores = validation.cross_validate(training.train_and_test, labels, rounds, report)
+        scores = training.cross_validate(repeats, seed, report)
     lowest, highest = scores.mcc_range
     say(f"\nStratified 10-fold cross-validation, {counted(repeats, 'repeat', 'repeats')}:")
     say(f"  MCC {scores.mcc:.3f}" + (f" ({lowest:.3f} to {highest:.3f})" if repeats > 1 else ""))
     say(f"  AUC {scores.auc:.3f}")
     say(f"  It marks {scores.recall:.0%} of invalid texts and {scores.false_alarms:.1%} of valid ones.")
     if compare:
-        from . import paper
-
         with progress("Comparing") as report:
-            mccs = paper.compare(documents, labels, rounds, report)
+            mccs = training.compare(repeats, seed, report)
         say("\nMCC of the paper's pipeline on the same folds. Its choice was SVM-SMOTE with naive Bayes.")
         say(mccs.to_string(float_format="{:.3f}".format, na_rep=""))
         say("The best cell flatters, since picking it is a choice made outside the folds.")
@@ -81,7 +54,7 @@ def train(
 def predict(model: Path, texts: Path, output: Path, embeddings: str | None) -> None:
     """Copy TEXTS, and add `p_invalid` and `invalid` for its column `text`."""
     refuse_overwriting(output, model, texts)
-    judge, table = Judge(TextModel.read(model), embeddings), read_table(texts, ["text"])
-    verdicts = judge(table.text("text"))
+    table = read_table(texts, ["text"])
+    verdicts = api.predict(model, table, embeddings=embeddings)
     write_beside(table, verdicts, VERDICT, output)
     say(f"Wrote {output}: {counted(len(table), 'text', 'texts')}, {verdicts['invalid'].sum():,.0f} of them invalid.")

@@ -10,12 +10,17 @@ SOURCES = [f"{source}_characters" for source in ("typed", "composed", "inserted"
 FEWEST_FOR_SPEED = 20
 
 
-def measure(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
+def marked(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
+    """Each answer's marks, with `copied`, which compares it with the others."""
     table = table if FINGERPRINT in table else task.annotate(table)
     # In a study, the comparison with all its finishers takes the place of this one within the table.
     finisher = table.reindex(columns=["participant_status"], fill_value="complete").iloc[:, 0] == "complete"
     copied = table["participant"].where(finisher).groupby(table[FINGERPRINT]).transform("nunique") > finisher
-    marks = table.assign(copied=copied).reindex(columns=list(task.marks())).astype(float)
+    return table.assign(copied=copied).reindex(columns=list(task.marks())).astype(float)
+
+
+def measure(task: FreeText, table: pd.DataFrame) -> pd.DataFrame:
+    marks = marked(task, table)
     text = table["text"].astype("str").str.strip()
     counts = table.reindex(columns=["first_key_ms", "typing_ms", "deletions", "pastes", *SOURCES]).astype(float)
     typed, seconds = counts["typed_characters"], counts["typing_ms"] / 1000

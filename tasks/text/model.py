@@ -35,7 +35,7 @@ USUAL_LOG_LENGTH, LENGTH_SCALE = 4.5, 0.05**0.5
 class Features:
     """What needs no training. Each has a row for each text."""
 
-    counts: list[sparse.csr_array]
+    terms: list[sparse.csr_array]
     """Of words and word pairs, and of runs of 2 to 5 characters."""
     dense: Floats
     """The length, then any embedding."""
@@ -46,15 +46,15 @@ class Features:
         lower = [text.casefold() for text in plain]
         words = [re.findall(r"\w+", text) for text in lower]
         runs = cache(_character_runs)
-        counts = [
-            _count([_hashed([*own, *map(" ".join, pairwise(own))]) for own in words]),
-            _count([list(chain.from_iterable(map(runs, text.split()))) for text in lower]),
+        terms = [
+            _weigh([_hashed([*own, *map(" ".join, pairwise(own))]) for own in words]),
+            _weigh([list(chain.from_iterable(map(runs, text.split()))) for text in lower]),
         ]
         length = LENGTH_SCALE * (np.log1p([len(text) for text in plain]) - USUAL_LOG_LENGTH)
-        return cls(counts, np.column_stack([length, embedder(plain)]) if embedder else length[:, None])
+        return cls(terms, np.column_stack([length, embedder(plain)]) if embedder else length[:, None])
 
     def __getitem__(self, rows: NDArray[np.intp]) -> "Features":
-        return Features([block[rows] for block in self.counts], self.dense[rows])
+        return Features([block[rows] for block in self.terms], self.dense[rows])
 
 
 def _hashed(terms: Iterable[str]) -> list[int]:
@@ -66,19 +66,17 @@ def _character_runs(word: str) -> list[int]:
     return _hashed(padded[at : at + size] for size in range(2, 6) for at in range(len(padded) - size + 1))
 
 
-def _count(rows: list[list[int]]) -> sparse.csr_array:
+def _weigh(rows: list[list[int]]) -> sparse.csr_array:
+    """Log counts, scaled so that the two kinds together have length 1.
+
+    Rare terms get no extra weight: they tell a text's topic, and it is the common ones that tell a refusal.
+    """
     buckets, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
-    counts = sparse.csr_array((np.ones(len(buckets)), buckets, ends), shape=(len(rows), BUCKETS))
-    counts.sum_duplicates()
-    return counts
-
-
-def tf_idf(counts: sparse.csr_array, buckets: Sequence[int], idf: Sequence[float]) -> sparse.csr_array:
-    """The known terms, scaled so that the two kinds together have length 1."""
-    known = counts[:, np.asarray(buckets, np.intp)]
-    known.data = (1 + np.log(known.data)) * np.asarray(idf)[known.indices]
-    known.data /= np.repeat(np.sqrt(2 * known.power(2).sum(axis=1)), np.diff(known.indptr))
-    return known
+    terms = sparse.csr_array((np.ones(len(buckets)), buckets, ends), shape=(len(rows), BUCKETS))
+    terms.sum_duplicates()
+    terms.data = 1 + np.log(terms.data)
+    terms.data /= np.repeat(np.sqrt(2 * terms.power(2).sum(axis=1)), np.diff(terms.indptr))
+    return terms
 
 
 def has_letter(text: str) -> bool:
@@ -87,12 +85,11 @@ def has_letter(text: str) -> bool:
 
 class Terms(Section):
     buckets: list[Annotated[int, Field(ge=0, lt=BUCKETS)]]
-    idf: list[Annotated[float, Field(ge=1, le=100)]]
     weights: list[float]
 
     @model_validator(mode="after")
     def _same_length(self) -> Self:
-        if not len(self.buckets) == len(self.idf) == len(self.weights):
+        if len(self.buckets) != len(self.weights):
             raise ValueError("its lists differ in length")
         return self
 
@@ -112,8 +109,8 @@ class TextModel(ModelFile):
 
     def probabilities(self, features: Features) -> Floats:
         log_odds = self.intercept + features.dense @ self.dense
-        for terms, counts in zip(self.terms, features.counts, strict=True):
-            log_odds += tf_idf(counts, terms.buckets, terms.idf) @ np.asarray(terms.weights)
+        for terms, block in zip(self.terms, features.terms, strict=True):
+            log_odds += block[:, np.asarray(terms.buckets, np.intp)] @ np.asarray(terms.weights)
         return np.asarray(expit(log_odds))
 
 

@@ -1,16 +1,19 @@
 """Learning which answers are invalid from a few hundred labelled ones."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from earnest.learning.validation import Labels, Rows
+from earnest.learning.validation import Labels, Report, Rows, Scores, cross_validate, silently, stratified
 from earnest.measures.arrays import Floats
 
 from . import ridge
-from .model import Embeddings, Features, Terms, TextModel, tf_idf
+from .model import Embeddings, Features, Terms, TextModel
 
 if TYPE_CHECKING:
     from .embeddings import Embedder
@@ -20,36 +23,54 @@ NON_ANSWERS = Path(__file__).with_name("non_answers.txt").read_text("utf-8").spl
 
 
 class Training:
+    """Keeps to one thread: on a busy machine, BLAS's threads wait for each other many times longer than they work."""
+
     def __init__(self, texts: Sequence[str], labels: Labels, embedder: "Embedder | None" = None) -> None:
-        self._features = Features.of([*texts, *NON_ANSWERS], embedder)
-        self._labels = np.concatenate([labels, np.ones(len(NON_ANSWERS), bool)])
-        self._size = len(texts)
+        self._texts, self._labels = texts, labels
+        self._features = features = Features.of([*texts, *NON_ANSWERS], embedder)
+        # A text's features depend on no other text, so all folds can share their inner products.
+        self._gram = features.dense @ features.dense.T + sum((block @ block.T).toarray() for block in features.terms)
         self._embeddings = Embeddings(source=embedder.source, sha256=embedder.sha256) if embedder else None
 
-    def fit(self, rows: Rows | None = None) -> TextModel:
+    @cached_property
+    def model(self) -> TextModel:
+        """Learnt from all the texts."""
+        with threadpool_limits(1):
+            return self.fit(np.arange(len(self._labels)))
+
+    def cross_validate(self, repeats: int = 3, seed: int = 0, report: Report = silently) -> Scores:
+        """Stratified, in ten folds."""
+        with threadpool_limits(1):
+            return cross_validate(self._train_and_test, self._labels, stratified(self._labels, repeats, seed), report)
+
+    def compare(self, repeats: int = 3, seed: int = 0, report: Report = silently) -> pd.DataFrame:
+        """The MCC of the paper's resamplers (rows) with its classifiers, on the same folds."""
+        from . import paper
+
+        with threadpool_limits(1):
+            return paper.compare(self._texts, self._labels, stratified(self._labels, repeats, seed), report)
+
+    def fit(self, own: Rows) -> TextModel:
         """The stock non-answers are kept only if they help to predict these rows' own labels."""
-        own = np.arange(self._size) if rows is None else rows
-        rows = np.concatenate([own, np.arange(self._size, len(self._labels))])
-        features, vocabularies, blocks = self._features[rows], [], []
-        for counts in features.counts:
-            buckets, in_texts = np.unique(counts.indices, return_counts=True)
-            vocabularies.append((buckets.tolist(), (1 + np.log((1 + len(rows)) / (1 + in_texts))).tolist()))
-            blocks.append(tf_idf(counts, *vocabularies[-1]))
-        gram = features.dense @ features.dense.T + sum((block @ block.T).toarray() for block in blocks)
-        fit = ridge.fit([gram, gram[: len(own), : len(own)]], self._labels[rows], len(own))
+        rows = np.concatenate([own, len(self._labels) + np.arange(len(NON_ANSWERS))])
+        labels = np.concatenate([self._labels[own], np.ones(len(NON_ANSWERS), bool)])
+        features, gram = self._features[rows], self._gram[np.ix_(rows, rows)]
+        fit = ridge.fit([gram, gram[: len(own), : len(own)]], labels, len(own))
         row_weights = np.pad(fit.row_weights, (0, len(rows) - len(fit.row_weights)))
         return TextModel(
             embeddings=self._embeddings,
             threshold=fit.threshold,
             intercept=fit.intercept,
             dense=(row_weights @ features.dense).tolist(),
-            terms=[
-                Terms(buckets=buckets, idf=idf, weights=(block.T @ row_weights).tolist())
-                for (buckets, idf), block in zip(vocabularies, blocks, strict=True)
-            ],
+            terms=[_known(row_weights @ block) for block in features.terms],
         )
 
-    def train_and_test(self, train: Rows, test: Rows) -> tuple[Floats, Labels]:
+    def _train_and_test(self, train: Rows, test: Rows) -> tuple[Floats, Labels]:
         model = self.fit(train)
         p = model.probabilities(self._features[test])
         return p, p >= model.threshold
+
+
+def _known(weights: Floats) -> Terms:
+    buckets = np.flatnonzero(weights)
+    return Terms(buckets=buckets.tolist(), weights=weights[buckets].tolist())

@@ -9,11 +9,12 @@ from random import Random
 import numpy as np
 import pandas as pd
 import pytest
-from earnest_tasks.text import players, ridge
+from earnest_tasks.text import MARKS, api, players, ridge
 from earnest_tasks.text.model import Features, TextModel
 from earnest_tasks.text.training import Training
 from huggingface_hub import hf_hub_download
 
+from earnest import UserError
 from support.commands import earnest
 from support.live import stored
 from support.studies import reference, write_study
@@ -70,6 +71,33 @@ def test_predicting_keeps_the_files_own_columns_and_cells(tmp_path, model):
     assert "curry" not in model.read_text()
 
 
+def test_python_trains_and_predicts_as_the_commands_do_and_keeps_a_frames_index(tmp_path, model, caplog):
+    training = api.train(labelled(), "bad")
+    assert "60 texts, 15 of them invalid" in caplog.text
+    assert training.cross_validate(repeats=1).mcc > 0.8
+    training.model.write(str(tmp_path / "own.json"))
+    new = pd.DataFrame({"Text": [GOOD, BAD, None]}, [7, 3, 5])
+    expected = predict(tmp_path, model)["p_invalid"].astype(float).tolist()
+    for source in (training.model, str(tmp_path / "own.json")):
+        judged = new.join(api.predict(source, new))
+        assert judged["p_invalid"].tolist() == pytest.approx([*expected, 1], abs=1e-5)
+        assert judged["invalid"].tolist() == [0, 1, 1]
+    with pytest.raises(UserError, match="the table lacks the column 'text'"):
+        api.predict(model, new.rename(columns={"Text": "answer"}))
+    with pytest.raises(UserError, match="1 or more repeats"):
+        training.cross_validate(0)
+
+
+def test_python_marks_each_answer():
+    long = f"{GOOD} Then we went for a long walk by the river."
+    answers = pd.DataFrame({"participant": [1, 2, 3, 3, 4], "text": [long, long, "asdfgh", None, GOOD]}, list("edcba"))
+    marks = api.mark(answers)
+    assert list(marks) == list(MARKS)
+    found = {name: "".join(marks.index[marks[name] == 1]) for name in ("copied", "gibberish", "blank")}
+    assert found == {"copied": "ed", "gibberish": "c", "blank": "b"}
+    assert marks["pasted"].isna().all()
+
+
 def test_the_quick_leave_one_out_scores_are_those_of_leaving_each_row_out():
     rng = np.random.default_rng(0)
     x, labels, penalties = rng.normal(size=(12, 4)), rng.random(12) < 0.4, rng.uniform(0.5, 2, 12)
@@ -90,7 +118,7 @@ def test_nothing_about_a_test_row_reaches_its_model():
 
 def test_the_stock_non_answers_give_way_where_they_are_good_answers():
     texts = [f"{start} {n}" for n in range(12) for start in ("I don't know", "I can't remember", "Buy cheap watches")]
-    trained = Training(texts, np.array(["Buy" in text for text in texts])).fit()
+    trained = Training(texts, np.array(["Buy" in text for text in texts])).model
     assert trained.probabilities(Features.of(["I don't know"]))[0] < 0.1
 
 
