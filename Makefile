@@ -9,9 +9,10 @@ SEED ?= 1
 demo: .venv/installed
 	$(BIN)/earnest demo --port $(PORT)
 
+# More workers than two cores, since browsers and servers spend much of a test waiting.
 test: lint
 	scripts/system-packages
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # The fault harness, for longer than `make test` runs it.
 faults: .venv/installed

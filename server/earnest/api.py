@@ -106,6 +106,7 @@ def fit(
     *,
     covariates: Data | None = None,
     columns: Patterns = (),
+    missing: str | float | Iterable[str | float] = (),
     settings: Mapping[str, float] | None = None,
     seed: int = 0,
     cluster: str | None = None,
@@ -118,7 +119,15 @@ def fit(
     table = _reader(trials)(["participant", *kind.columns()])
     traits = None if covariates is None else _reader(covariates)(["participant", *names])
     result = fitting.fit_table(
-        table, kind, chosen, covariates=traits, names=names, settings=settings, seed=seed, cluster=cluster
+        table,
+        kind,
+        chosen,
+        covariates=traits,
+        names=names,
+        missing=_texts(missing),
+        settings=settings,
+        seed=seed,
+        cluster=cluster,
     )
     sheets = {"people": result.people, **result.tables}
     tables = {name: found.reindex(columns=list(kept)) for name, (found, kept) in sheets.items()}
@@ -130,6 +139,7 @@ def audit(
     responses: Data,
     trials: Mapping[str, Data] | None = None,
     *,
+    missing: str | float | Iterable[str | float] = (),
     seed: int = 0,
     cluster: str | None = None,
 ) -> "Audit":
@@ -141,7 +151,9 @@ def audit(
     from earnest.analysis.audit import whole
 
     readers = {name: _reader(table) for name, table in (trials or {}).items()}
-    data = auditing.from_tables(load_study(Path(study), keys_only=True), _reader(responses), readers, seed)
+    data = auditing.from_tables(
+        load_study(Path(study), keys_only=True), _reader(responses), readers, seed, _texts(missing)
+    )
     for note in data.notes:
         log.warning(note)
     return whole.audit(data, seed=seed, cluster=cluster)

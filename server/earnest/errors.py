@@ -10,12 +10,18 @@ class UserError(Exception):
     """A mistake that the user can mend. The message names the cause and the remedy."""
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that points from an unknown name to the nearest known one."""
+def suggestion(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """A sentence that points from an unknown name to the nearest known one, or else lists them all."""
     choices = sorted(known)
     if nearest := get_close_matches(name.lower(), choices, n=1, cutoff=0.55):
         return f"Did you mean '{nearest[0]}'?"
+    if otherwise is not None:
+        return otherwise
     return f"Choose from: {', '.join(choices)}." if choices else "None is defined."
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
 
 
 def listed(names: Iterable[object]) -> str:

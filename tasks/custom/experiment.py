@@ -70,8 +70,8 @@ class Experiment:
         if self._code is None or column in STANDARD_COLUMNS:
             return
         if not re.search(rf"(?<!\w){re.escape(column)}(?!\w)", self._code):
-            hint = suggestion(column, {*re.findall(r"(\w+) ?[:=]", self._code), *STANDARD_COLUMNS})
-            remedy = hint if hint.startswith("Did") else "Spell it as the script does."
+            named = {*re.findall(r"(\w+) ?[:=]", self._code), *STANDARD_COLUMNS}
+            remedy = suggestion(column, named, "Spell it as the script does.")
             self._files.report(f"No script or plugin mentions a column '{column}'. {remedy}", *location, gap=True)
 
     def _read(self, name: str, *location: str | int) -> str | None:

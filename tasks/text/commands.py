@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from earnest.cli.options import PATH, TABLE_FILE, counted, progress, say, table_output_option
+from earnest.cli.options import PATH, TABLE_FILE, progress, say, table_output_option
 from earnest.cli.results import refuse_overwriting, write_beside
+from earnest.errors import counted
 from earnest.tables.reading import read_table
 
 from . import VERDICT, api

@@ -189,7 +189,9 @@ def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path):
     study, folder = tmp_path / "study", lab.export().folder
     assert "Of 14 people" in earnest("audit", study, "--database", lab.location, "-o", tmp_path / "stored")
     responses, trials = ("--responses", folder / "all" / "responses.csv"), folder / "all" / "fishing.csv"
-    found = api.audit(study, pd.read_csv(responses[1]), {"reversal": pd.read_csv(trials)})
+    answers = pd.read_csv(responses[1])
+    coded = answers.assign(unease_1=answers["unease_1"].where(answers["status"] == "complete", -99))
+    found = api.audit(study, coded, {"reversal": pd.read_csv(trials)}, missing=-99)
     for name in ("changes", "scales"):
         stored = pd.read_csv(tmp_path / "stored" / f"{name}.csv").select_dtypes("number")
         np.testing.assert_allclose(found.tables[name][stored.columns].astype(float), stored, atol=1e-5)
@@ -199,7 +201,7 @@ def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path):
     for options, message in {
         (*responses, "-o", folder): "is not from an audit",
         ("--database", lab.location, "--mode", "simulated"): "--mode live",
-        ("--trials", f"reversal={trials}"): "goes with --responses",
+        ("--trials", f"reversal={trials}"): "go with --responses",
         (*responses, "--trials", trials): "name each task once",
         (*responses, "--trials", f"fishing={trials}", "--trials", f"reversal={trials}"): "fishing twice",
         (*responses, "--trials", f"fishng={trials}"): "Did you mean 'fishing'",

@@ -14,7 +14,7 @@ def test_f35_a_missing_database_is_an_error_and_is_not_created(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     output = earnest(*command, "--database", database_url, fails=True)
     assert "There is no earnest database at" in output
-    assert database_url.rpartition("/")[2] in output
+    assert database_url.rpartition("/")[2].partition("?")[0] in output
     assert not list(tmp_path.iterdir())
 
 
@@ -23,7 +23,7 @@ def test_f35_commands_name_their_database_without_its_password(lab, tmp_path, mo
     lab.entered(mode="simulated")
     monkeypatch.setenv("EARNEST_DATABASE_URL", lab.location)
     output = earnest("export", "study", "-o", tmp_path / "out")
-    assert lab.location.rpartition("/")[2] in output
+    assert lab.location.rpartition("/")[2].partition("?")[0] in output
     assert str(lab.database.engine.url.password) not in output
     assert "add --mode simulated" in output
     assert "Did you mean 'study'?" in earnest("export", "studdy", "-o", tmp_path / "out", fails=True)

@@ -43,6 +43,7 @@ def _trial_files(context: click.Context, option: click.Parameter, given: tuple[s
     callback=_trial_files,
     help="A task's trials, as for `score`. Repeatable.",
 )
+@click.option("--missing", metavar="CODE", multiple=True, help="A code for no answer in --responses. Repeatable.")
 @click.option("--mode", type=click.Choice(MODES), default="live", help="Whose data in the database.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same result.")
 @cluster_option
@@ -54,6 +55,7 @@ def audit(
     output: Path,
     responses: Path | None,
     trials: dict[str, Path],
+    missing: tuple[str, ...],
     mode: str,
     seed: int,
     cluster: str | None,
@@ -63,8 +65,8 @@ def audit(
 
     It needs everyone who finished, so of an export give the files in all/. It is safe to run while people take part.
     """
-    if trials and not responses:
-        raise click.UsageError("--trials goes with --responses. Give both, or neither to read the database.")
+    if (trials or missing) and not responses:
+        raise click.UsageError("--trials and --missing go with --responses. Leave all three out to read the database.")
     whole.check_folder(output)
     # Only unwinding removes the scratch files and ends the workers.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -74,7 +76,7 @@ def audit(
         if responses:
             readers = {name: partial(read_table, path) for name, path in trials.items()}
             keys = load_study(study, keys_only=True)
-            data = auditing.from_tables(keys, partial(read_table, responses), readers, seed)
+            data = auditing.from_tables(keys, partial(read_table, responses), readers, seed, missing)
         else:
             store = open_database(database)
             data = auditing.from_database(store, studies.served(store, study).name, mode, seed)

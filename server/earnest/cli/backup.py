@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from earnest.cli.options import PATH, counted, database_option, progress, say
-from earnest.errors import UserError
+from earnest.cli.options import PATH, database_option, progress, say
+from earnest.errors import UserError, counted
 from earnest.store import site
 from earnest.store.backup import Contents, back_up
 from earnest.store.database import StoreError

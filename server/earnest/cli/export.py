@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from earnest.cli.options import PATH, counted, database_option, progress, say
-from earnest.errors import UserError
+from earnest.cli.options import PATH, database_option, progress, say
+from earnest.errors import UserError, counted
 from earnest.exporting.options import FORMATS, Options
 from earnest.store import participants, studies
 from earnest.store.opening import open_database
@@ -46,14 +46,14 @@ def export(
 
         with progress("Exporting") as report:
             dataset = export_trials(store, name, mode, output, report, options, only)
-        people = counted(len(dataset.people), f"{mode} participant", f"{mode} participants")
+        people = counted(len(dataset.people), f"{mode} participant")
         say("\n".join([f"Wrote the trials of {people} to {output}. Nobody was screened.", *dataset.warnings]))
         return
     from earnest.exporting import export as exporting  # Screening's libraries are slow to load.
 
     with progress("Exporting") as report:
         exported = exporting.export(store, name, mode, output, report, options)
-    people = counted(len(exported.table), f"{mode} participant", f"{mode} participants")
+    people = counted(len(exported.table), f"{mode} participant")
     say(f"Wrote {people} to {output}; {exported.table['included'].sum():,} are in clean/. Start with report.html.")
     for warning in exported.warnings:
         say(warning)

@@ -10,7 +10,6 @@ from earnest.cli.options import (
     PATH,
     TABLE_FILE,
     cluster_option,
-    counted,
     folder_output_option,
     progress,
     say,
@@ -18,7 +17,7 @@ from earnest.cli.options import (
 )
 from earnest.cli.results import refuse_overwriting
 from earnest.columns import Column
-from earnest.errors import UserError
+from earnest.errors import UserError, counted
 from earnest.tables.folder import check_output_folder, whole_folder
 from earnest.tables.writing import check_output_name, write_table
 

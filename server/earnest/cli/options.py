@@ -36,10 +36,6 @@ def who() -> str:
         return "the command line"
 
 
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
-
-
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function of (done, total). A terminal gets a bar; a log gets a line for each tenth of long work."""

@@ -4,8 +4,8 @@ import click
 
 from earnest.cli import pay_report
 from earnest.cli.money_options import score_everyone
-from earnest.cli.options import PATH, counted, database_option, say, who
-from earnest.errors import UserError
+from earnest.cli.options import PATH, database_option, say, who
+from earnest.errors import UserError, counted
 from earnest.recruiting import (
     after_restore,
     payment_decisions,

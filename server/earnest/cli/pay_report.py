@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from earnest.cli.options import counted, say
+from earnest.cli.options import say
+from earnest.errors import counted
 from earnest.money import money_text
 from earnest.recruiting import fair_pay, payment_files, prolific_budget, prolific_review
 from earnest.recruiting.payment import Payment
@@ -63,4 +64,4 @@ def _line(each: Payment) -> str:
 
 
 def _sum(payments: Sequence[Payment]) -> str:
-    return ", ".join(filter(None, (counted(len(payments), "payment", "payments"), total_text(payments))))
+    return ", ".join(filter(None, (counted(len(payments), "payment"), total_text(payments))))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import click
 
 from earnest.cli.money_options import Money, score_everyone
-from earnest.cli.options import PATH, counted, database_option, say, table_output_option, who
-from earnest.errors import UserError
+from earnest.cli.options import PATH, database_option, say, table_output_option, who
+from earnest.errors import UserError, counted
 from earnest.exporting.demographics import write_demographics
 from earnest.money import money_text
 from earnest.recruiting import prolific_budget, prolific_review, prolific_study, prolific_sync, statement

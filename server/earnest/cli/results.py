@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from earnest.cli.options import counted, say
+from earnest.cli.options import say
 from earnest.columns import Column, Columns
-from earnest.errors import UserError
+from earnest.errors import UserError, counted
 from earnest.tables.table import Table
 from earnest.tables.writing import write_table
 

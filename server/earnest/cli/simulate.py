@@ -7,8 +7,8 @@ from typing import TextIO
 import click
 
 from earnest.cli.links import server_url, url_option
-from earnest.cli.options import PATH, counted, database_option, progress, say
-from earnest.errors import UserError, suggestion
+from earnest.cli.options import PATH, database_option, progress, say
+from earnest.errors import UserError, counted, suggestion
 from earnest.participation.credentials import Credentials
 from earnest.participation.messages import MAX_EVENTS_PER_REQUEST
 from earnest.simulation.crowd import cast, crowd, play

@@ -57,8 +57,8 @@ def columns(table: Table, pattern: str) -> list[str]:
     every: set[str] = set()
     for part in pattern.split(","):
         if not (found := _columns(table, part)):
-            hint = suggestion(normalise(part), table.names)
-            hint = hint if hint.startswith("Did") else f"The columns are {listed(map(table.spelling, table.names))}."
+            columns = f"The columns are {listed(map(table.spelling, table.names))}."
+            hint = suggestion(normalise(part), table.names, columns)
             raise UserError(
                 f"{table.name}: no column matches '{part}'. {hint} A pattern such as 'gad7_*' needs quotes."
             )

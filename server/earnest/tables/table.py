@@ -137,11 +137,13 @@ class Table:
         if missing := [name for name in wanted if name not in self]:
             spare = self._places.keys() - map(normalise, wanted)
             answers = {name for name in spare if not name.endswith(_TIMES)}
-            hints = {n: suggestion(n, spare if n.endswith(_TIMES) else answers) for n in missing[:_MOST_SUGGESTIONS]}
+            hints = {
+                n: suggestion(n, spare if n.endswith(_TIMES) else answers, "") for n in missing[:_MOST_SUGGESTIONS]
+            }
             raise UserError(
                 f"{self.name} lacks the column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing))}. "
                 "Add or rename columns in the header row."
-                + "".join(f"\n  '{name}': {hint}" for name, hint in hints.items() if hint.startswith("Did"))
+                + "".join(f"\n  '{name}': {hint}" for name, hint in hints.items() if hint)
             )
 
     def refuse(self, row_position: int, column: str, problem: str) -> NoReturn:

@@ -144,8 +144,8 @@ def matching(wanted: Sequence[str], known: Collection[str], source: str) -> list
     """The known name of each wanted item. `OCI1`, `oci.01` and `oci_1` are the same."""
     names = {_plain(name): name for name in known}
     if missing := [name for name in wanted if _plain(name) not in names]:
-        nearest = suggestion(missing[0], {names[name] for name in names.keys() - map(_plain, wanted)})
-        hint = f" For {missing[0]}: {nearest}" if nearest.startswith("Did") else ""
+        nearest = suggestion(missing[0], {names[name] for name in names.keys() - map(_plain, wanted)}, "")
+        hint = f" For {missing[0]}: {nearest}" if nearest else ""
         raise UserError(
             f"{source} lacks {len(missing)} of the {len(wanted)} items needed: {listed(missing)}. Items are matched by "
             f"name, so rename the columns; for answers as given, name the study that holds their keys.{hint}"

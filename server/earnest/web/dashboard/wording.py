@@ -1,6 +1,7 @@
 """How the dashboard words rules, states, times and numbers."""
 
 from earnest.columns import Column
+from earnest.errors import counted as counted
 from earnest.store.schema import moment as moment
 from earnest.study.rule_labels import rule_label as rule_label
 
@@ -27,10 +28,6 @@ BASE_PAY = {"paid": "Paid", "sent": "Sent", "listed": "In a file", "withheld": "
 
 def number(count: int) -> str:
     return f"{count:,}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def percent(part: int, whole: int) -> str:
