@@ -113,4 +113,4 @@ def test_from_another_computer_it_says_what_it_could_not_check(examine, monkeypa
     output = examine(path="/s/study?id=someone", with_database=False)
     assert (failures(output), re.findall(r"skipped  (\w+)", output)) == ({}, ["Preview"])
     assert "it is not earnest" in examine(lambda request, ask: Response("Welcome"), with_database=False)
-    assert "No answer" in earnest("doctor", f"http://127.0.0.1:{free_port()}", fails=True)
+    assert "Start `earnest serve`" in earnest("doctor", f"http://127.0.0.1:{free_port()}", fails=True)

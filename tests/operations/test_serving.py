@@ -1,6 +1,7 @@
 import gzip
 import json
 import logging
+import signal
 from types import SimpleNamespace
 
 import psycopg
@@ -13,6 +14,7 @@ from earnest.logs import JsonLines
 from earnest.store.database import StoreError
 from earnest.web import participant
 from earnest.web.app import create_app
+from support.commands import earnest, serving
 from support.lab import Lab
 from support.live import stored
 
@@ -118,3 +120,22 @@ def test_a_companion_that_cannot_start_is_tried_less_and_less_often(monkeypatch)
     for clock[0] in range(701):
         scorer.keep_running()
     assert starts == [0, 1, 2, 5, 12, 27, 58, 118, 178, 238, 298, 358, 418, 700]
+
+
+def test_after_ctrl_c_the_sqlite_file_alone_holds_everything(tmp_path):
+    study, database = tmp_path / "study", tmp_path / "earnest.db"
+    earnest("init", study)
+    with serving(study, database=database) as server:
+        assert "not in use yet" not in earnest("simulate", study, "-n", 3, "--database", database)
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(20) == 0
+    assert "(new, with no data yet)" in server.log.read_text()
+    (copy := tmp_path / "copy.db").write_bytes(database.read_bytes())
+    (study / "consent.md").write_text("Other words.")
+    export = "export", study, "-o", tmp_path / "data", "--mode", "simulated", "--database", copy
+    said = earnest(*export)
+    assert "Wrote 3 simulated" in said
+    assert "changes to consent.md are not in use yet" in said
+    assert ("replaces" in said, "replaces" in earnest(*export)) == (False, True)
+    earnest("backup", "-o", tmp_path / "backups", "--database", copy)
+    assert len(list(tmp_path.glob("backups/*.backup"))) == 1

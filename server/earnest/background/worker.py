@@ -43,6 +43,7 @@ if __name__ == "__main__":
         ("Granting credit", credits.log, lambda: credits.grant_due(database), 1),
         ("Making downloads", jobs.log, lambda: jobs.work(database), 0.5),
         ("Clearing downloads", jobs.log, lambda: jobs.tidy(database), 15),
+        ("Checkpointing", scoring_log, database.checkpoint, 15),
         ("Watching for alerts", webhook.log, Watcher(database).look_where_due, 1),
         ("Sending alerts", webhook.log, lambda: webhook.send_due(database), 1),
         ("Scoring", scoring_log, scorer.refresh_samples, REST_SECONDS),

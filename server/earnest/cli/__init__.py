@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from earnest.errors import UserError
+from earnest.errors import UserError, suggestion
 
 COMMANDS = {
     "demo": "See a study run, with simulated people arriving.",
@@ -58,6 +58,11 @@ class Commands(click.Group):
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(import_module(f"earnest.cli.{name}"), name)
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in (known := self.list_commands(ctx)) and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command '{args[0]}'. {suggestion(args[0], known)}")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

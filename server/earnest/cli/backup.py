@@ -12,7 +12,7 @@ from earnest.store.opening import open_database
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, default=".", help="A new file, or a folder to put a dated one in.")
+@click.option("-o", "--output", type=PATH, default=".", help="A folder to put a dated file in, or a new NAME.backup.")
 @database_option
 def backup(output: Path, database: str) -> None:
     """Write the whole database, as it is at one moment, to a file. It is safe while people take part.
@@ -20,6 +20,8 @@ def backup(output: Path, database: str) -> None:
     The file holds platform IDs and signing keys. Keep it private, and keep a copy on another machine.
     """
     store = open_database(database)
+    if not (output.suffix or output.exists()):
+        output.mkdir(mode=0o700)
     path = output / f"earnest-{datetime.now(UTC):%Y-%m-%d-%H%M%S}.backup" if output.is_dir() else output
     if path.exists():
         raise UserError(f"{path} exists, and a backup never replaces a file. Give another name, or a folder.")

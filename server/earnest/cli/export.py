@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from earnest.cli.options import PATH, database_option, progress, say
+from earnest.cli.served import served_study
 from earnest.errors import UserError, counted
 from earnest.exporting.options import FORMATS, Options
-from earnest.store import participants, studies
+from earnest.store import participants
 from earnest.store.opening import open_database
 from earnest.store.participants import MODES
 
@@ -37,24 +38,27 @@ def export(
     options = Options(**choices)
     if only and (payments or options.events):
         raise UserError("--only writes nothing but trials. Leave it out to get --payments or --events.")
+    if output.suffix.lower() in (".csv", ".xlsx", ".parquet", ".zip") and not output.is_dir():
+        raise UserError(f"An export is a folder of several files. Give -o a folder's name, such as {output.stem}.")
     store = open_database(database)
     click.get_current_context().call_on_close(store.close)
-    name = studies.served(store, study).name
-    say(f"Database: {store.name}")
+    name = served_study(store, study).name
+    replaces = " It replaces the export that was there." * (output / "codebook.csv").exists()
     if only:
         from earnest.exporting.trials_only import export_trials
 
         with progress("Exporting") as report:
             dataset = export_trials(store, name, mode, output, report, options, only)
         people = counted(len(dataset.people), f"{mode} participant")
-        say("\n".join([f"Wrote the trials of {people} to {output}. Nobody was screened.", *dataset.warnings]))
+        say("\n".join([f"Wrote the trials of {people} to {output}. Nobody was screened.{replaces}", *dataset.warnings]))
         return
     from earnest.exporting import export as exporting  # Screening's libraries are slow to load.
 
     with progress("Exporting") as report:
         exported = exporting.export(store, name, mode, output, report, options)
     people = counted(len(exported.table), f"{mode} participant")
-    say(f"Wrote {people} to {output}; {exported.table['included'].sum():,} are in clean/. Start with report.html.")
+    included = exported.table["included"].sum()
+    say(f"Wrote {people} to {output}; {included:,} are in clean/.{replaces} Start with report.html.")
     for warning in exported.warnings:
         say(warning)
     if payments:

@@ -5,9 +5,9 @@ import click
 
 from earnest.cli.links import server_url, url_option
 from earnest.cli.options import PATH, database_option, say
+from earnest.cli.served import served_study
 from earnest.participation.credentials import Credentials
 from earnest.participation.entering import preview_query
-from earnest.store import studies
 from earnest.store.opening import open_database, signing_secret
 
 
@@ -20,6 +20,6 @@ from earnest.store.opening import open_database, signing_secret
 def preview(study: Path, step: str | None, condition: str | None, url: str | None, database: str) -> None:
     """Print a signed link for trying STUDY. A preview takes no place, is never paid, and is exported apart."""
     store = open_database(database)
-    served = studies.served(store, study)
+    served = served_study(store, study)
     query = preview_query(served, Credentials(signing_secret(store)), step, condition)
-    say(f"Database: {store.name}\n{server_url(store, url)}/s/{quote(served.name)}?{query}")
+    say(f"{server_url(store, url)}/s/{quote(served.name)}?{query}")

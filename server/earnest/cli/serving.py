@@ -60,9 +60,9 @@ def open_site(
     database = open_database(location, create=True)
     with database.read() as connection:
         public_url = facts.get(connection, "public_url") if public_url is None else public_url
-        known = {*studies.names(connection), *(study.name for study in loaded)}
+        held = studies.names(connection)
     for study in loaded:
-        admission.check_names(study, known)
+        admission.check_names(study, {*held, *(each.name for each in loaded)})
     for study in loaded:
         if news := studies.publish_folder(database, study):
             say(news)
@@ -74,13 +74,13 @@ def open_site(
     site = Site(database, listener, links.base_url(host, port), [scorer], served, public_url)
     facts.put(database, "local_url", site.url)
     if not quiet:
+        say(f"Database: {database.name}{'' if held else ' (new, with no data yet)'}")
         _print_links(site, states)
     return site
 
 
 def _print_links(site: Site, states: dict[str, studies.State]) -> None:
     credentials, url = Credentials(signing_secret(site.database)), site.public_url or site.url
-    say(f"Database: {site.database.name}")
     if site.public_url:
         say(f"Listening on {site.url}, for the proxy at {site.public_url}")
     if not site.studies:
@@ -146,6 +146,7 @@ def run_gunicorn(site: Site, workers: int) -> None:
         "logger_class": JoinedLog,
         "forwarder_headers": "",  # or a visitor could set the path's prefix, through the proxy
         "pre_fork": give_row,
+        "on_exit": lambda _arbiter: _shut(site),
         "control_socket_disable": True,
     }
 
@@ -171,3 +172,11 @@ def run_waitress(site: Site) -> None:
 
     app = _application(site)
     waitress.serve(app, sockets=[site.listener], threads=THREADS, connection_limit=500)
+    _shut(site)
+
+
+def _shut(site: Site) -> None:
+    for companion in site.companions:
+        companion.stop()
+    site.database.checkpoint()
+    site.database.close()

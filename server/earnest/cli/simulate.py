@@ -8,13 +8,13 @@ import click
 
 from earnest.cli.links import server_url, url_option
 from earnest.cli.options import PATH, database_option, progress, say
+from earnest.cli.served import served_study
 from earnest.errors import UserError, counted, suggestion
 from earnest.participation.credentials import Credentials
 from earnest.participation.messages import MAX_EVENTS_PER_REQUEST
 from earnest.simulation.crowd import cast, crowd, play
 from earnest.simulation.people import ATTENTIVE
 from earnest.simulation.visit import Target, Visit
-from earnest.store import studies
 from earnest.store.opening import open_database, signing_secret
 
 
@@ -55,14 +55,13 @@ def simulate(
     """Play simulated people through STUDY on a running server. They take no place and are never paid."""
     store = open_database(database)
     url = url or server_url(store, None)
-    served = studies.served(store, study)
+    served = served_study(store, study)
     target = Target(url, served.name, store, Credentials(signing_secret(store)), batch)
     visits = crowd(people, careless, secrets.randbits(32) if seed is None else seed, dropout, errors)
     known = {role for step in served.steps() for role in step.task.roles}
     for unknown in (role for role, _ in roles if role not in known):
         raise UserError(f"No task of this study has the role '{unknown}'. {suggestion(unknown, known)}")
     cast(visits, roles)
-    say(f"Database: {store.name}")
     started = time.perf_counter()
     try:
         with progress("Simulating") as report:

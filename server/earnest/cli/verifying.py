@@ -1,5 +1,6 @@
 """Trying what only scoring and exporting load: a study's trained models, and its weights."""
 
+import signal
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -34,7 +35,7 @@ def verify_new(loaded: Sequence[Study], folders: Sequence[Path], location: str) 
                 at for study, at in zip(loaded, folders, strict=True) if not studies.exists(connection, study.version)
             ]
         database.close()
-    with ProcessPoolExecutor(1) as apart:
+    with ProcessPoolExecutor(1, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)) as apart:
         list(apart.map(_verify_folder, new))
 
 

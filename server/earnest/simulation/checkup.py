@@ -96,7 +96,7 @@ class Checkup:
         if not self._url.startswith("https://"):
             raise FaultError(
                 "This address is not encrypted, so answers could be read on their way.",
-                "That does for trying a study on your own computer. For participants, follow docs/deploy.md.",
+                "Before you invite participants, put the study online as docs/deploy.md says.",
             )
         return "The certificate is valid."
 
@@ -195,6 +195,8 @@ def _finding(name: str, check: Check) -> Finding:
             remedy = "Caddy gets a certificate once the name points at the server and ports 80 and 443 are open."
             return Finding(name, "FAILED", f"HTTPS does not work: {error}", f"{remedy} See `journalctl -u caddy`.")
         remedy = "Check the spelling, that the name points at the server, and that its firewall lets port 443 in."
+        if error.request.url.host in ("127.0.0.1", "localhost", "::1"):
+            remedy = "Start `earnest serve`, or give the address that it printed."
         return Finding(name, "FAILED", f"No answer: {error}", remedy)
 
 

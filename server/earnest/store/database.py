@@ -82,6 +82,12 @@ class Database:
             if queues:
                 self._write_turn.release()
 
+    def checkpoint(self) -> None:
+        """Moves SQLite's latest commits from its log into the file itself, which is all that people think to copy."""
+        if self.file:
+            with self._connection() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
     def close(self) -> None:
         self.engine.dispose()
 

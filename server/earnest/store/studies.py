@@ -119,6 +119,14 @@ def served(database: Database, folder_or_name: Path) -> Study:
     raise UserError(f"The study '{name}' has never been served from the database {database.name}. {remedy}")
 
 
+def edits_since_served(database: Database, folder: Path) -> list[str]:
+    """The folder's files that are not as `serve` last read them."""
+    with database.read() as connection:
+        version = connection.scalar(select(studies.c.folder_version).where(studies.c.name == study_name(folder)))
+        files = frozen(connection, version).files if version else {}
+    return [name for name, was in files.items() if (folder / name).is_file() and (folder / name).read_bytes() != was]
+
+
 def exists(connection: Connection, version: str) -> bool:
     query = select(versions.c.version).where(versions.c.version == version)
     return version in _loaded or (version.isalnum() and connection.scalar(query) is not None)
