@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 Kind = Literal["text", "integer", "number", "flag"]
@@ -15,7 +16,7 @@ class Column:
     codes: tuple[int, ...] | tuple[str, ...] | None = None
     """The only values that a file may hold; a flag's are 0 and 1."""
     within: tuple[float, float] | None = None
-    """The lowest and highest number that a file may hold."""
+    """The lowest and highest number that a file may hold, or that a measure can be."""
     scoring: Literal["required", "optional", "unused"] = "unused"
     """Whether `earnest score` needs this column of a trial file."""
     rounded: bool = True
@@ -31,6 +32,9 @@ class Column:
 
 
 Columns = Mapping[str, Column]
+
+proportion = partial(Column, within=(0, 1))
+correlation = partial(Column, within=(-1, 1))
 
 RISKY_START = r"(['\t\r]|\s*[=+@-])"
 """In CSV, text that starts like this gets an apostrophe, so that no spreadsheet runs it."""

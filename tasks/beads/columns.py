@@ -1,6 +1,6 @@
 """The beads task's columns. A row is one bead, and the row with the decision also sums up its round."""
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 
 from .variants import RATIOS
 
@@ -45,14 +45,16 @@ MEASURES: Columns = {
     "draws": Column("Mean beads seen before deciding"),
     **{f"draws_{share}": Column(f"Mean beads seen before deciding at {share}:{100 - share}") for share in RATIOS},
     "certainty": Column("Mean points given to the chosen jar at the decision"),
-    "jumped": Column(f"Share of rounds decided after {JUMP_DRAWS} beads or fewer"),
-    "ideal_agreement": Column("Share of decisions for the jar that the ideal observer favours, leaving out its ties"),
+    "jumped": proportion(f"Share of rounds decided after {JUMP_DRAWS} beads or fewer"),
+    "ideal_agreement": proportion(
+        "Share of decisions for the jar that the ideal observer favours, leaving out its ties"
+    ),
     "ideal_distance": Column("Mean distance in points of the ratings from the ideal observer's"),
     "contradiction_change": Column(
         "Mean change in the favoured jar's points after a bead that speaks against it; below 0 is growing doubt"
     ),
-    "against_rating": Column("Share of decisions for the jar that the person had just rated less likely"),
-    "against_evidence": Column("Share of decisions at 90:10 for the jar that the beads spoke against"),
+    "against_rating": proportion("Share of decisions for the jar that the person had just rated less likely"),
+    "against_evidence": proportion("Share of decisions at 90:10 for the jar that the beads spoke against"),
     "never_moved": Column("1 if the person never moved the slider", "flag"),
     "odd_rt": Column("Response times that are zero or negative; their beads are kept", "integer"),
 }

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from pydantic import Field
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 from earnest.study.rules import Rule
 from earnest.task import Answer, Curve, Device, KeyPair, Milliseconds, Row, Task
 
@@ -115,14 +115,14 @@ class Dots(Task[Schedule, Judgement]):
     def measures(self) -> Columns:
         return {
             "n_trials": Column("Trials with a choice", "integer"),
-            "accuracy": Column("Share of correct choices; the staircase holds it near 0.71"),
+            "accuracy": proportion("Share of correct choices; the staircase holds it near 0.71"),
             "mean_confidence": Column("Mean rating, the measure of metacognitive bias"),
             "confidence_sd": Column("Sample standard deviation of the ratings"),
             "threshold": Column("Mean level over the second half of the trials; lower is keener"),
-            "auroc2": Column("Chance that a correct choice is rated above a wrong one, with ties as a half"),
-            "fast_rt": Column("Share of choices under 200 ms after the dots vanished"),
+            "auroc2": proportion("Chance that a correct choice is rated above a wrong one, with ties as a half"),
+            "fast_rt": proportion("Share of choices under 200 ms after the dots vanished"),
             "n_odd_times": Column("Choices with a time of zero or less, which are kept", "integer"),
-            "mistimed": Column("Share of trials whose dots showed over 50 ms longer or shorter than planned"),
+            "mistimed": proportion("Share of trials whose dots showed over 50 ms longer or shorter than planned"),
             "one_rating": Column("1 if every rating was the same", "flag"),
             "at_chance": Column("1 if accuracy is not above a half by a one-sided exact binomial test at 0.05", "flag"),
         }

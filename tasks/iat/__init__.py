@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import Field
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 from earnest.learning.files import freeze
 from earnest.study.files import StudyFiles
 from earnest.study.rules import Rule
@@ -188,8 +188,8 @@ class Iat(Task[Schedule, Sorting]):
             "n_trials": Column("Trials with a time, in all blocks", "integer"),
             "d": Column("D with errors at their time to the correct key; positive if congruent blocks were faster"),
             "d_600": Column("D with each error's time replaced by its block's mean correct time + 600 ms"),
-            "error_rate": Column("Share of combined trials with an error"),
-            "fast_share": Column("Share of combined trials under 300 ms"),
+            "error_rate": proportion("Share of combined trials with an error"),
+            "fast_share": proportion("Share of combined trials under 300 ms"),
             "too_fast": Column("1 if over 10% of combined trials are under 300 ms", "flag"),
             "n_slow": Column("Combined trials of 10 s or more, which D leaves out", "integer"),
             "n_odd_times": Column("Trials with a time of zero or less, which are kept", "integer"),

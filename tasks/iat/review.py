@@ -1,6 +1,6 @@
 """What a study learns about faking. It is wrong too often to exclude anyone, so it only asks for review."""
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 from earnest.study.rules import Rule
 
 RATIO: Columns = {
@@ -9,7 +9,7 @@ RATIO: Columns = {
     ),
 }
 VERDICT: Columns = {
-    "p_faking": Column("The trained model's probability that the attempt was faked", only_review=True),
+    "p_faking": proportion("The trained model's probability that the attempt was faked", only_review=True),
     "faking": Column("1 if that probability is 0.5 or more", "flag", only_review=True),
 }
 

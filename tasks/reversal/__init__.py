@@ -6,7 +6,7 @@ from typing import Any, Self, TypedDict
 
 from pydantic import Field, model_validator
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 from earnest.study.rules import Rule
 from earnest.task import Answer, Curve, Device, Milliseconds, Row, Task
 
@@ -109,15 +109,15 @@ class Reversal(Task[Schedule, Choice]):
     def measures(self) -> Columns:
         return {
             "n_trials": Column("Trials with a choice", "integer"),
-            "accuracy": Column("Share of choices of the best option"),
+            "accuracy": proportion("Share of choices of the best option"),
             "points": Column("Rewards won", "integer"),
-            "win_stay": Column("Share of choices after a reward that repeat the option"),
-            "lose_shift": Column("Share of choices after no reward that change the option"),
-            "perseveration": Column("Share of choices after the first block that pick the previous block's best"),
-            "choice_variability": Column("Share of choices of the most used option"),
-            "wsls": Column("Slope of repeating a choice on the previous reward"),
-            "fast_rt": Column("Share of responses under 200 ms"),
-            "instant_rt": Column("Share of responses under 10 ms, as from a stuck key"),
+            "win_stay": proportion("Share of choices after a reward that repeat the option"),
+            "lose_shift": proportion("Share of choices after no reward that change the option"),
+            "perseveration": proportion("Share of choices after the first block that pick the previous block's best"),
+            "choice_variability": proportion("Share of choices of the most used option"),
+            "wsls": Column("Slope of repeating a choice on the previous reward", within=(-1, 1)),
+            "fast_rt": proportion("Share of responses under 200 ms"),
+            "instant_rt": proportion("Share of responses under 10 ms, as from a stuck key"),
             "at_chance": Column(
                 "1 if accuracy is not above a third by a one-sided exact binomial test at 0.05", "flag"
             ),

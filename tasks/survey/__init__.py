@@ -12,13 +12,13 @@ from earnest.columns import Column, Columns
 from earnest.study.checks import Check, read_checks
 from earnest.study.criteria import ItemAnswers, ScreenOut
 from earnest.study.files import StudyFiles
-from earnest.study.instrument import read_key
+from earnest.study.instrument import InstrumentName, read_key
 from earnest.study.item_wording import PROMPT, read_wording
 from earnest.study.items import Items
 from earnest.study.place import Place
 from earnest.study.questionnaire import Criterion, Item, Questionnaire
 from earnest.study.scales import read_scales
-from earnest.study.section import Name, Text
+from earnest.study.section import Text
 from earnest.study.wording import to_html
 from earnest.task import Row, Task
 
@@ -35,7 +35,7 @@ class Survey(Task[Pages, PageAnswer]):
     answer_model = PageAnswer
     timed = False
 
-    instrument: Name = Field(description="A key in the study's `instruments` folder, or in the library.")
+    instrument: InstrumentName = Field(description="A key in the study's `instruments` folder, or in the library.")
     checks: list[Check] = Field([], max_length=50, description="Attention checks to hide among the items.")
     items_per_page: int = Field(20, ge=1, description="Longer instruments are split evenly over pages.")
     item_order: Literal["fixed", "random", "random_within_page"] = Field(

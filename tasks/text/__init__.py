@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 from earnest.learning.files import freeze
 from earnest.study.files import StudyFiles
 from earnest.study.rules import Rule
@@ -31,7 +31,7 @@ MARKS = {
     "too_fast": "typed faster than a person can",
 }
 VERDICT: Columns = {
-    "p_invalid": Column("The trained model's probability that the answer is invalid"),
+    "p_invalid": proportion("The trained model's probability that the answer is invalid"),
     "invalid": Column("1 if that probability reaches the model's threshold", "flag"),
 }
 
@@ -138,7 +138,7 @@ class FreeText(Task[None, Writing]):
             "typing_speed": Column("Typed characters a second, in the fastest answer with 20 or more of them"),
             "deletions": Column("Edits that deleted text", "integer"),
             "pastes": Column("Times that text was pasted or dropped", "integer"),
-            "pasted_share": Column("Share of all the characters put in that were pasted or dropped"),
+            "pasted_share": proportion("Share of all the characters put in that were pasted or dropped"),
         }
 
     def rules(self) -> list[Rule]:

@@ -1,6 +1,6 @@
 """The two-step task's columns. Names and codes follow the trial files of Gillan et al. (2016)."""
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, proportion
 
 CODES = (0, 1)
 SIDES: dict[float, str] = {0: "left", 1: "right"}
@@ -41,12 +41,15 @@ TRIAL_COLUMNS: Columns = {
 MEASURES: Columns = {
     "n_trials": Column("Trials, completed or not", "integer"),
     "points": Column("Rewards won", "integer"),
-    "missed": Column("Share of trials not completed"),
-    "one_key": Column("Share of first-stage choices made with the most used key; by choice1 if there is no key1"),
-    "choice_variability": Column("Share of first-stage choices of the most used rocket"),
-    "fast_rt": Column("Share of responses, at both stages, under 200 ms"),
+    "missed": proportion("Share of trials not completed"),
+    "one_key": proportion("Share of first-stage choices made with the most used key; by choice1 if there is no key1"),
+    "choice_variability": proportion("Share of first-stage choices of the most used rocket"),
+    "fast_rt": proportion("Share of responses, at both stages, under 200 ms"),
     "odd_rt": Column("Response times that are zero, negative or past the deadline; their trials are kept", "integer"),
-    "wsls": Column("Slope of repeating a second-stage choice on the reward at the last completed visit to that planet"),
+    "wsls": Column(
+        "Slope of repeating a second-stage choice on the reward at the last completed visit to that planet",
+        within=(-1, 1),
+    ),
     "at_chance": Column(
         "1 if second-stage choices are repeated no more after a reward than after none, "
         "by Fisher's one-sided exact test at 0.05",

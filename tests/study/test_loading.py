@@ -47,10 +47,54 @@ def problems(tmp_path, body, files=None):
         (REVERSAL + "p_best = 0.9\np_best = 0.7", "A key or a [table] can stand only once"),
         ("language = “de”" + REVERSAL, "line 3"),
         ("", "'steps' is missing"),
+        ("language = de" + REVERSAL, "language = de\n    Text goes in straight quotes"),
+        ("[pay]\nbase = 1,50" + REVERSAL, "base = 1,50\n    Write a plain number"),
+        ("[pay]\nbase = £1.50" + REVERSAL, "base = £1.50\n    Write a plain number"),
+        (REVERSAL + "break_before = TRUE # it's long", "Write true or false"),
+        ('conditions = c("a","b")' + REVERSAL, "A list goes in square brackets"),
+        ('conditions = ["TRUE" "c(1)"]' + REVERSAL, "a missing =, comma"),
+        ("[recruiting]\ncompletion_code = 'ABCDEF'" + REVERSAL, "It belongs under a line [recruiting.prolific] or"),
+        ("[prolific]" + REVERSAL, "headed [recruiting.prolific]."),
+        (REVERSAL + "measure = 'risk'", "'measure' is in the wrong place. It belongs under a line [[rules]]."),
+        (REVERSAL + "conditions = ['a']", "It belongs at the top of study.toml"),
+        (SURVEY.replace("unease", "phq-9"), "starting with a letter. Did you mean 'phq9'?"),
     ],
 )
 def test_a_mistake_is_named_with_its_place_and_remedy(tmp_path, body, message):
     assert message in problems(tmp_path, body)
+
+
+@pytest.mark.parametrize(
+    ("measure", "test", "message"),
+    [
+        ("reversal_accuracy", "below = 60", "Everyone is below 60, as reversal_accuracy runs from 0 to 1. For 60%,"),
+        ("risk", "above = 95", "write 0.95"),
+        ("reversal_at_chance", "above = 1", "Nobody can be above 1, as reversal_at_chance is 0 or 1"),
+        ("reliability", "below = -1", "runs from -1 to 1"),
+    ],
+)
+def test_a_rule_that_tells_nobody_apart_is_refused_unless_it_is_frozen(tmp_path, measure, test, message):
+    assert message in problems(tmp_path, f"{SURVEY}{REVERSAL}[[rules]]\nmeasure = '{measure}'\n{test}")
+    files = load_study(tmp_path / "study", keys_only=True).files
+    assert load_frozen("study", files, "version").settings.rules[0].measure == measure
+
+
+def test_a_misnamed_study_file_is_named(tmp_path):
+    (tmp_path / "study.toml.txt").touch()
+    assert "Rename study.toml.txt" in earnest("check", tmp_path, fails=True)
+
+
+@pytest.mark.parametrize(("base", "shown", "absurd"), [("150", "£150.00", True), ("0.60", "£0.60", False)])
+def test_check_gives_the_pay_and_doubts_an_absurd_rate(tmp_path, base, shown, absurd):
+    output = earnest("check", write_study(tmp_path / "study", f"[pay]\nbase = {base}{SURVEY}{REVERSAL}"))
+    assert f"The base pay is {shown}, or £" in output
+    assert ("not in pence" in output) == absurd
+
+
+def test_the_keys_of_an_export_load_although_its_codes_are_all_alike(tmp_path):
+    codes = "[recruiting.prolific]\ncompletion_code = 'REMOVED'\nno_consent_code = 'REMOVED'"
+    assert "the same code" in problems(tmp_path, codes + SURVEY)
+    assert load_study(tmp_path / "study", keys_only=True).questionnaires()
 
 
 def test_every_problem_is_reported_at_once(tmp_path):

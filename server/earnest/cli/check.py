@@ -12,7 +12,7 @@ from earnest.errors import UserError
 from earnest.money import minor_units
 from earnest.recruiting.fair_pay import underpayment
 from earnest.store.opening import open_database
-from earnest.study.advice import advice
+from earnest.study.advice import advice, hourly_pay
 from earnest.study.loading import load_study
 from earnest.study.model import rules_in_force
 
@@ -21,13 +21,14 @@ from earnest.study.model import rules_in_force
 @click.argument("folder", metavar="STUDY", type=PATH)
 @database_option
 def check(folder: Path, database: str) -> None:
-    """Report every problem in the folder STUDY at once, or else its duration, its rules, and advice."""
+    """Report every problem in the folder STUDY at once, or else its duration, pay, rules, and advice."""
     study = load_study(folder)
     verify(study)
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(
-        f"{study.name} is ready to serve. It takes about {math.ceil(study.minutes())} minutes.\n", style="bold"
-    )
+    console.print(f"{study.name} is ready to serve. It takes about {math.ceil(study.minutes())} minutes.", style="bold")
+    if base := study.settings.pay.base:
+        console.print(f"The base pay is {study.money(minor_units(base))}, or {study.money(hourly_pay(study))} an hour.")
+    console.print()
 
     steps = Table("Step", "Task", "Minutes", "Checks", "Bonus up to", box=None, header_style="dim")
     for step in study.steps():

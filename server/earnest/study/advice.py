@@ -10,6 +10,7 @@ from earnest.task import AnyTask
 
 # Prolific's hourly minimum and its recommendation, in minor units.
 HOURLY_PAY = {"GBP": (600, 900), "USD": (800, 1200)}
+ABSURD_HOURLY_PAY = 6000
 MISTAKEN_FOR_CARELESS = {
     **dict.fromkeys(("mahalanobis", "isd"), "have symptoms"),
     **dict.fromkeys(("longstring", "avgstring", "irv", "straightlining"), "have no symptoms"),
@@ -62,8 +63,18 @@ def _is_shortened(task: AnyTask) -> bool:
     return usual is not None and isinstance(usual.default, int) and vars(task)["trials"] < usual.default
 
 
+def hourly_pay(study: Study) -> int:
+    """In minor units, by the estimated duration."""
+    return round(minor_units(study.settings.pay.base or Decimal()) * 60 / study.minutes())
+
+
 def _on_pay(study: Study) -> Iterator[str]:
-    pay = study.settings.pay
+    pay, hourly = study.settings.pay, hourly_pay(study)
+    if pay.base and hourly > ABSURD_HOURLY_PAY:
+        yield (
+            f"The base pay comes to {study.money(hourly)} an hour, which is very high. `base` is not in pence or "
+            f"cents: base = {pay.base} pays each person {study.money(minor_units(pay.base))}."
+        )
     if pay.currency not in HOURLY_PAY:
         return
     hours = Decimal(study.minutes()) / 60
@@ -71,7 +82,7 @@ def _on_pay(study: Study) -> Iterator[str]:
     fair_base = study.money(round(fair * hours))
     if pay.base is None:
         yield f"No base pay is set. At {study.money(fair)} an hour it would be {fair_base}: set `base` under [pay]."
-    elif (hourly := round(minor_units(pay.base) / hours)) < least:
+    elif hourly < least:
         yield (
             f"The base pay comes to {study.money(hourly)} an hour, below Prolific's minimum of {study.money(least)}. "
             f"{fair_base} would meet the recommended {study.money(fair)}."

@@ -1,6 +1,6 @@
 """The columns of `participants.csv` that belong to no task, and their default rules."""
 
-from earnest.columns import Column, Columns
+from earnest.columns import Column, Columns, correlation, proportion
 from earnest.study.rules import Rule
 
 PARTICIPANT: Columns = {"participant": Column("The person's pseudonym", "text", scoring="required")}
@@ -82,23 +82,25 @@ QUESTIONNAIRE_INDICES: Columns = {
     "checks_answered": Column("Attention checks answered, for finishers who were given any", "integer"),
     "checks_unanswered": Column("Attention checks left blank, for finishers who were given any", "integer"),
     "isd": Column("Sum over scales of the SD of the person's keyed items; high is inconsistent"),
-    "reliability": Column("Correlation across scales of random half means, over 1,000 splits; low is inconsistent"),
+    "reliability": correlation(
+        "Correlation across scales of random half means, over 1,000 splits; low is inconsistent"
+    ),
     "mahalanobis": Column("Distance of the person's answers from the finishers' mean; high is unusual, or ill"),
     "longstring": Column("The longest run of equal answers; honest people without symptoms have long ones", "integer"),
     "avgstring": Column("The mean length of the runs of equal answers"),
     "irv": Column("The SD of all the person's answers; low is uniform, high is erratic"),
-    "evenodd": Column("Corrected correlation across scales of odd and even items, negated; high is inconsistent"),
-    "psychsyn": Column("Correlation over the pairs of items that agree in the sample; low is inconsistent"),
+    "evenodd": correlation("Corrected correlation across scales of odd and even items, negated; high is inconsistent"),
+    "psychsyn": correlation("Correlation over the pairs of items that agree in the sample; low is inconsistent"),
     "psychsyn_pairs": Column("How many of those synonym pairs the person answered", "integer"),
-    "psychant": Column("Correlation over the pairs of items that disagree in the sample; high is inconsistent"),
+    "psychant": correlation("Correlation over the pairs of items that disagree in the sample; high is inconsistent"),
     "psychant_pairs": Column("How many of those antonym pairs the person answered", "integer"),
-    "straightlining": Column("The largest share of a page's answers in one option position"),
-    "zigzag": Column("Share of steps between consecutive items that move by exactly one position"),
+    "straightlining": proportion("The largest share of a page's answers in one option position"),
+    "zigzag": proportion("Share of steps between consecutive items that move by exactly one position"),
     "side_bias": Column("Lean to later options, whatever the question, in log odds; negative is to earlier ones"),
     "reading_time": Column("Sum over questionnaire pages of seconds per item on the page", unit="s"),
     "seconds_per_item": Column("Time on the questionnaires divided by their items", unit="s"),
     "speed_factor": Column("The finishers' median time per item divided by this person's; high is fast"),
-    "risk": Column("Share of finishers who look less careless, from answers and times; a rank, not a probability"),
+    "risk": proportion("Share of finishers who look less careless, from answers and times; a rank, not a probability"),
     "risk_reasons": Column("The main reasons for a risk above 0.75", "text"),
 }
 
@@ -118,7 +120,7 @@ BEHAVIOUR: Columns = {
     ),
     "exact_clicks": Column("Presses at a control's centre, more exactly than a screen's pixels allow", "integer"),
     "rushed_clicks": Column("Clicks in a run too quick for speech, with no pointer travel or held press", "integer"),
-    "jump_share": Column(
+    "jump_share": proportion(
         "Share of clicks for which the pointer jumped and was not held; voice control does this too", private=True
     ),
     "steps_without_input": Column("Steps whose answers came with no click, key or touch at all", "integer"),

@@ -11,13 +11,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from earnest.errors import UserError, suggestion
+from earnest.study.hints import home_of, syntax_problem
 from earnest.study.section import Location, SectionT, mistakes, place, without_faults
 from earnest.tables.text import decode
 
 LIBRARY = Path(str(files("earnest.library")))
 MAX_STUDY_BYTES, MAX_TEXT_BYTES = 200 * 2**20, 2**20
-QUOTES = 'Text goes in straight quotes, as in title = "My study".'
-ONLY_ONCE = "A key or a [table] can stand only once. Start each step with [[steps]] and each rule with [[rules]]."
 LONGEST_PATH = 255
 
 
@@ -31,7 +30,7 @@ class StudyFiles:
         self.public: set[str] = set()
         self.problems: list[str] = []
         self.gaps: list[str] = []
-        """What people need in order to take part, and scoring can do without."""
+        """What stops a study from being served, but not a frozen version from loading, nor a file from being scored."""
         self.unread = 0
         """How many tables could not be read at all, so that the names in them are unknown."""
         self.location: Location = ()
@@ -117,8 +116,7 @@ class StudyFiles:
         try:
             return None if text is None else tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            repeated = "overwrite" in str(error) or "twice" in str(error)
-            self.report(f"{error}. {ONLY_ONCE if repeated else QUOTES}", file=name)
+            self.report(syntax_problem(str(error), text or ""), file=name)
             return None
 
     def parse(
@@ -127,7 +125,7 @@ class StudyFiles:
         try:
             return model.model_validate(data)
         except ValidationError as error:
-            for location, message in mistakes(model, error, other_keys):
+            for location, message in mistakes(model, error, other_keys, None if file else home_of):
                 self.report(message, *location, file=file)
             return None
 

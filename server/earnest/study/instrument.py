@@ -1,14 +1,30 @@
 """The format of an instrument's scoring key, `instruments/<name>.toml`."""
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from earnest.errors import suggestion
 from earnest.study.criteria import Answers, ItemAnswers
 from earnest.study.files import LIBRARY, StudyFiles
 from earnest.study.questionnaire import Kind
-from earnest.study.section import Name, Section, Text
+from earnest.study.section import Name, Section, Text, column_safe
 
 MOST_OPTIONS = 300
+
+
+def _library() -> list[str]:
+    return [path.stem for path in (LIBRARY / "instruments").glob("*.toml")]
+
+
+def _instrument_name(name: str) -> str:
+    try:
+        return column_safe(name)
+    except ValueError as error:
+        raise ValueError(f"{error}. {suggestion(name, _library(), '')}".removesuffix(". ")) from None
+
+
+InstrumentName = Annotated[str, AfterValidator(_instrument_name)]
 
 
 class Format(Section):
@@ -80,8 +96,7 @@ def read_key(name: str, files: StudyFiles) -> tuple[Instrument, str] | None:
     own = f"instruments/{name}.toml"
     file = own if files.find(own) is not None else files.borrow(own)
     if file is None:
-        library = [path.stem for path in (LIBRARY / "instruments").glob("*.toml")]
-        files.report(f"Write {own}, or name a key from the library. {suggestion(name, library)}", "instrument")
+        files.report(f"Write {own}, or name a key from the library. {suggestion(name, _library())}", "instrument")
     elif (data := files.toml(file)) is not None and (key := files.parse(Instrument, data, file=file)):
         return key, file
     files.unread += 1

@@ -21,7 +21,10 @@ def load_study(folder: Path, *, keys_only: bool = False, name: str | None = None
     """The study in a folder. With `keys_only`, it need not be ready for people to take part."""
     folder = folder.parent if folder.name == "study.toml" else folder
     if not (folder / "study.toml").is_file():
-        raise UserError(f"There is no study.toml in {folder}. Name a study's folder, or make one with `earnest init`.")
+        remedy = "Name a study's folder, or make one with `earnest init`."
+        if misnamed := min(folder.glob("[Ss]tudy.[Tt]*"), default=None):
+            remedy = f"Rename {misnamed.name} to study.toml. Your computer may be hiding the end of its name."
+        raise UserError(f"There is no study.toml in {folder}. {remedy}")
     return _load(name or study_name(folder), StudyFiles.in_folder(folder), keys_only, str(folder))
 
 
@@ -35,6 +38,8 @@ def study_name(folder: Path) -> str:
 
 def _load(name: str, files: StudyFiles, keys_only: bool, label: str, version: str | None = None) -> Study:
     data = files.toml("study.toml")
+    if data and keys_only and version is None:
+        data.pop("recruiting", None)  # Scoring needs none of it, and in an export all of its codes read REMOVED.
     settings = None if data is None else files.salvage(StudySettings, data)[0]
     # Steps and design are read from the raw file, so that a mistake elsewhere hides none of their problems.
     raw = data or {}
@@ -164,6 +169,8 @@ def _check_whole(study: Study, files: StudyFiles) -> None:
         elif rule.action == "exclude" and rule.measure in measures and measures[rule.measure].only_review:
             problem = f"'{rule.measure}' is wrong too often to exclude anyone. Use \"review\"."
             files.report(problem, "rules", number, "action")
+        elif rule.measure in measures and (mistake := rule.mistake(measures[rule.measure])):
+            files.report(mistake, "rules", number, gap=True)  # A version that was frozen with it must still load.
     ruled = {rule.measure for rule in rules_in_force([study])}
     for unknown in [name for name in study.settings.alerts.flags if not files.problems and name not in ruled]:
         files.report(f"No rule flags '{unknown}'. {suggestion(unknown, ruled)}", "alerts", "flags", unknown)

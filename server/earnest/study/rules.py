@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from earnest.columns import Column
 from earnest.study.section import Section, Text
 
 
@@ -42,6 +43,20 @@ class Rule(Section):
         """Of one number, or of each in a Series."""
         value = round(value, 9)  # so that 0.1 + 0.2 is not above 0.3
         return value > self.above if self.above is not None else value < self.threshold
+
+    def mistake(self, column: Column) -> str | None:
+        """What is wrong with a threshold that everyone must meet, or that nobody can."""
+        within = (0, 1) if column.kind == "flag" else column.within
+        if self.action == "ignore" or not within or self.met_by(within[0]) != self.met_by(within[1]):
+            return None
+        values, remedy = f"runs from {within[0]:g} to {within[1]:g}", "Give a threshold inside that range."
+        if column.kind == "flag":
+            values, remedy = "is 0 or 1", "Write above = 0 for those with a 1, or below = 1 for those with a 0."
+        elif 1 < self.threshold < 100:
+            remedy = f"For {self.threshold:g}%, write {self.threshold / 100:g}."
+        if self.met_by(within[0]):
+            return f"Everyone is {self.test}, as {self.measure} {values}. {remedy}"
+        return f'Nobody can be {self.test}, as {self.measure} {values}. {remedy} For no rule, use action = "ignore".'
 
     def sentence(self, value: float, reasons: str = "") -> str:
         reason = self.reason or f"{self.measure} was {{value}}, which is {self.test}."

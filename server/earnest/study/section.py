@@ -1,6 +1,6 @@
 """The base of every table in a study's TOML files, and its mistakes in plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
@@ -10,13 +10,13 @@ from earnest.errors import suggestion
 Location = tuple[str | int, ...]
 
 
-def _column_safe(name: str) -> str:
+def column_safe(name: str) -> str:
     if not (name.isascii() and name.isidentifier() and name[0].isalpha() and name.islower() and len(name) <= 40):
         raise ValueError(f"'{name}' becomes a column name: use up to 40 of a-z, 0-9 and _, starting with a letter")
     return name
 
 
-Name = Annotated[str, AfterValidator(_column_safe)]
+Name = Annotated[str, AfterValidator(column_safe)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -44,16 +44,22 @@ def place(location: Location) -> str:
 
 
 def mistakes(
-    model: type[Section], error: ValidationError, other_keys: Iterable[str] = ()
+    model: type[Section],
+    error: ValidationError,
+    other_keys: Iterable[str] = (),
+    home_of: Callable[[str], str | None] | None = None,
 ) -> Iterator[tuple[Location, str]]:
     for detail in error.errors():
         location, key = detail["loc"], str(detail["loc"][-1:] and detail["loc"][-1])
         if detail["type"] == "extra_forbidden":
-            yield location, f"Unknown key '{key}'. {suggestion(key, [*_keys_at(model, location), *other_keys])}"
+            if home := home_of and home_of(key):
+                yield location, f"'{key}' is in the wrong place. {home}"
+            else:
+                yield location, f"Unknown key '{key}'. {suggestion(key, [*_keys_at(model, location), *other_keys])}"
         elif detail["type"] == "missing":
             yield location, f"'{key}' is missing. Add it."
         elif detail["type"] == "value_error":
-            yield location, f"{detail['ctx']['error']}."
+            yield location, (message := str(detail["ctx"]["error"])) + "." * (not message.endswith("?"))
         else:
             yield location, f"{detail['msg'].replace('Input', 'This')}, but it is {detail['input']!r:.80}."
 
