@@ -1,4 +1,4 @@
-"""Gathers what an audit needs, from tables or from the database, by the same functions as screening."""
+"""Gathers what an audit needs, from tables, an export or the database, by the same functions as screening."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +12,7 @@ from earnest.analysis.audit.data import Data
 from earnest.analysis.audit.whole import check_size
 from earnest.analysis.models import Request
 from earnest.errors import UserError, suggestion
+from earnest.exporting import psych_ds
 from earnest.exporting.export import export
 from earnest.screening import decisions, files
 from earnest.screening.files import Reader, screen_table
@@ -19,11 +20,13 @@ from earnest.screening.questionnaires import item_scores
 from earnest.screening.task_files import read_trials, scoring_task
 from earnest.store import participants, studies
 from earnest.store.database import Database
-from earnest.store.participants import COMPLETE
-from earnest.study.model import Study, rules_in_force
+from earnest.store.participants import COMPLETE, MODES
+from earnest.study.loading import load_study, study_name
+from earnest.study.model import Study, measure_columns, rules_in_force
 from earnest.study.questionnaire import Scale
 from earnest.study.rules import Rule
 from earnest.tables.reading import read_table
+from earnest.tables.table import Table
 from earnest.task import AnyTask, task_names
 
 # 1 where a high value is suspicious, and -1 where a low one is. A task's rules add the measures that they name.
@@ -84,19 +87,58 @@ def from_database(database: Database, name: str, mode: str, seed: int) -> Data:
     _require_scales(versions)
     if not counts.get(mode) and counts:
         raise UserError(f"The study has no {mode} participants. For the others, add --mode {' or '.join(counts)}.")
-    tasks = {step.name: step.task for study in versions for step in study.steps() if step.task.measures()}
     # An export is one snapshot, which it reads a few hundred people at a time.
     with TemporaryDirectory(prefix="earnest-audit-") as scratch:
         everyone = export(database, name, mode, Path(scratch), lambda done, total: None).table
-        people = everyone[everyone["status"] == COMPLETE]
-        check_size(len(people))
-        responses = pd.read_csv(Path(scratch, "all", "responses.csv"), index_col=0, dtype={"participant": "str"})
-        played = {}
-        for step, task in tasks.items():
-            if task.has_models:
-                rows = read_trials(read_table(Path(scratch, "all", f"{step}.csv"), task.columns()), task)
-                played[step] = rows[rows["participant"].isin(people.index)]
-    data = _data(versions, people, responses, tasks, rules_in_force(versions))
+        return _from_exported(versions, everyone, Path(scratch), mode, seed)
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / "codebook.csv").is_file() and not (folder / "study.toml").exists()
+
+
+def from_export(folder: Path, seed: int) -> Data:
+    """As from the database when the export was made, with every version and the decisions made by hand."""
+    table = _exported(folder, "participants")
+    earlier = [folder / "versions" / version for version in table.text("version").unique()]
+    frozen = [*filter(Path.is_dir, earlier), folder / "study"]
+    versions = [load_study(path, keys_only=True, name=study_name(folder)) for path in frozen]
+    _require_scales(versions)
+    measures = [name for name, column in measure_columns(versions).items() if column.kind != "text"]
+    everyone = _numbers(table, ["included", *measures]).assign(
+        status=table.text("status").to_numpy(), override=table.text("override").mask(lambda cell: cell == "").to_numpy()
+    )
+    # Only the export's report tells whose runs these are.
+    report = (folder / "report.html").read_bytes() if (folder / "report.html").is_file() else b""
+    mode = next((mode for mode in MODES if f"These are {mode} runs".encode() in report), "live")
+    return _from_exported(versions, everyone, folder, mode, seed)
+
+
+def _exported(folder: Path, name: str) -> Table:
+    """An export's table of everyone, in whichever format and layout."""
+    codebook = read_table(folder / "codebook.csv", ["file", "table"])
+    for file in codebook.text("file")[codebook.text("table") == name][:1]:
+        for path in filter(Path.is_file, (folder / "all" / file, folder / psych_ds.DATA / "all" / file)):
+            return read_table(path, ["participant"])
+    raise UserError(f"The export in {folder} has no {name} table in all/. Export the study again, without --only.")
+
+
+def _numbers(table: Table, names: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: table.numbers(name) for name in names if name in table}, table.people("participant"))
+
+
+def _from_exported(versions: Sequence[Study], everyone: pd.DataFrame, folder: Path, mode: str, seed: int) -> Data:
+    people = everyone[everyone["status"] == COMPLETE]
+    check_size(len(people))
+    items = [item for study in versions for found in study.questionnaires() for item in found.items]
+    responses = _numbers(_exported(folder, "responses"), dict.fromkeys(item.column for item in items))
+    tasks = {step.name: step.task for study in versions for step in study.steps() if step.task.measures()}
+    played = {}
+    for step, task in tasks.items():
+        if task.has_models:
+            rows = read_trials(_exported(folder, step), task)
+            played[step] = rows[rows["participant"].isin(people.index)]
+    data = replace(_data(versions, people, responses, tasks, rules_in_force(versions)), mode=mode)
     if (by_hand := people["included"].astype(float).where(people["override"].notna())).count():
         kept, dropped = (by_hand == 1).sum(), (by_hand == 0).sum()
         note = f"Every screening follows your decisions on review: {kept:,} included, {dropped:,} excluded."

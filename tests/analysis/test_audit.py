@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import earnest as api
+from earnest import auditing
 from earnest.analysis.audit import draws, whole
 from earnest.analysis.audit.answer import answer
 from earnest.analysis.audit.data import Data
@@ -157,6 +158,14 @@ def test_the_answers_words_agree_with_its_counts(audited, verdicts, says):
     assert says in " ".join(answer(replace(audited.data, findings=names), audited.tables | {"changes": rows}))
 
 
+def test_a_report_says_once_that_its_people_are_not_real_and_that_it_has_no_figures(audited, monkeypatch):
+    monkeypatch.setattr("earnest.analysis.report.can_draw", lambda: False)
+    report = whole.page(replace(audited.data, mode="simulated"), audited.sheets, 0)
+    assert report.count("These are simulated runs") == report.count("need matplotlib") == 1
+    assert "<figcaption" not in report
+    assert "is still significant" in report
+
+
 def test_a_study_that_cannot_be_audited_is_told_why():
     with pytest.raises(UserError, match="10 or more people"):
         whole.audit(planted(9))
@@ -180,7 +189,7 @@ def test_stopping_leaves_an_earlier_audit_whole(audited, tmp_path, monkeypatch):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path):
+def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path, monkeypatch):
     lab = sqlite_lab
     lab.publish(f'{SURVEY}\n[[steps]]\ntask = "reversal"\nid = "fishing"\ntrials = 30')
     for number in range(14):
@@ -188,6 +197,11 @@ def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path):
     lab.entered().play("unease")
     study, folder = tmp_path / "study", lab.export().folder
     assert "Of 14 people" in earnest("audit", study, "--database", lab.location, "-o", tmp_path / "stored")
+    monkeypatch.setattr("earnest.analysis.report.can_draw", lambda: False)  # Only for speed.
+    assert "not real" not in earnest("audit", folder, "-o", tmp_path / "exported")
+    for name in ("changes", "scales", "agreement"):
+        pd.testing.assert_frame_equal(*(pd.read_csv(tmp_path / at / f"{name}.csv") for at in ("stored", "exported")))
+    assert "--responses" in earnest("audit", "other", "--database", lab.location, "-o", tmp_path / "no", fails=True)
     responses, trials = ("--responses", folder / "all" / "responses.csv"), folder / "all" / "fishing.csv"
     answers = pd.read_csv(responses[1])
     coded = answers.assign(unease_1=answers["unease_1"].where(answers["status"] == "complete", -99))
@@ -209,3 +223,16 @@ def test_the_database_and_its_export_give_the_same_audit(sqlite_lab, tmp_path):
     }.items():
         assert message in earnest("audit", study, "-o", output, *options, fails=True)
     assert not output.exists()
+
+
+def test_an_export_of_any_format_is_read_with_its_mode_and_its_earlier_versions(sqlite_lab):
+    for body in (f'{SURVEY}[[steps]]\ntask = "survey"\ninstrument = "mood"', SURVEY):
+        sqlite_lab.publish(body)
+        for number in range(5):
+            sqlite_lab.entered(mode="simulated").play(person=Person(f"person {number}", careless=False)).finish()
+    folder = sqlite_lab.export("--mode", "simulated", "--format", "parquet").folder
+    stored = auditing.from_database(sqlite_lab.database, "study", "simulated", 0)
+    exported = auditing.from_export(folder, 0)
+    assert stored.mode == exported.mode == "simulated"
+    assert exported.scores.shape[1] > 1
+    pd.testing.assert_frame_equal(exported.scores, stored.scores, check_names=False)

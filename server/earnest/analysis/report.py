@@ -50,9 +50,12 @@ def can_draw() -> bool:
 
 
 def figure(draw: Callable[["Figure"], object], description: str, size: tuple[float, float] = (7.5, 4.0)) -> Markup:
-    """What `draw` puts on an empty figure of `size` inches, as inline SVG. `description` is for screen readers."""
+    """What `draw` puts on an empty figure of `size` inches, as inline SVG. `description` is for screen readers.
+
+    Without matplotlib it is empty, and a template leaves out its caption unless `can_draw`.
+    """
     if not can_draw():
-        return Markup('<p class="note warn">{}</p>').format(NO_FIGURES)
+        return Markup()
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -72,6 +75,7 @@ def render(template: str, **values: object) -> str:
     loader = FileSystemLoader(str(files("earnest.templates")))
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     templates.filters["number"] = _number
+    templates.globals |= {"can_draw": can_draw(), "no_figures": NO_FIGURES}
     shared = {"stylesheet": Markup(_STYLESHEET), "release": version("earnest"), "date": f"{datetime.now(UTC):%Y-%m-%d}"}
     return templates.select_template([f"analysis/{template}", template]).render(**shared, **values)
 

@@ -16,6 +16,7 @@ from earnest.cli.options import (
     progress,
     say,
 )
+from earnest.errors import UserError
 from earnest.store import studies
 from earnest.store.opening import open_database
 from earnest.store.participants import MODES
@@ -63,7 +64,8 @@ def audit(
 ) -> None:
     """Show how much the findings of STUDY depend on careless people, in a report with its tables.
 
-    It needs everyone who finished, so of an export give the files in all/. It is safe to run while people take part.
+    STUDY can be an export's folder. Otherwise the data come from the database, even while people take part, or from
+    --responses and --trials, which must hold everyone who finished.
     """
     if (trials or missing) and not responses:
         raise click.UsageError("--trials and --missing go with --responses. Leave all three out to read the database.")
@@ -77,11 +79,19 @@ def audit(
             readers = {name: partial(read_table, path) for name, path in trials.items()}
             keys = load_study(study, keys_only=True)
             data = auditing.from_tables(keys, partial(read_table, responses), readers, seed, missing)
+        elif auditing.is_export(study):
+            data = auditing.from_export(study, seed)
         else:
-            store = open_database(database)
-            data = auditing.from_database(store, studies.served(store, study).name, mode, seed)
+            try:
+                name = studies.served(store := open_database(database), study).name
+            except UserError as error:
+                remedy = "To audit files, name an export's folder, or give the answers with --responses."
+                raise UserError(f"{error}\n{remedy}") from None
+            data = auditing.from_database(store, name, mode, seed)
         result = whole.audit(data, seed=seed, cluster=cluster, progress=shown)
         result.write(output)
+    if data.mode != "live":
+        say(f"These are {data.mode} runs, not real participants.")
     for line in (result.answer, *data.notes, *([] if report.can_draw() else [report.NO_FIGURES])):
         say(line)
     say(f"Wrote {output / 'report.html'}, with its tables beside it.")

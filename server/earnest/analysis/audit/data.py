@@ -43,6 +43,8 @@ class Data:
     """None if no task has a rule that excludes."""
     side_bias: pd.Series | None = None
     notes: tuple[str, ...] = ()
+    mode: str = "live"
+    """Unless it is live, these are not real people."""
     by_hand: pd.Series | None = None
     """Whether each person is included, where someone decided by hand. Every screening follows it."""
 
