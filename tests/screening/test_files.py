@@ -115,3 +115,8 @@ def test_score_doubts_times_in_seconds_and_takes_a_studys_rules(tmp_path):
     assert (usual.attrs["notes"], usual["included"][0]) == ([], True)
     body = "[[steps]]\ntask = 'reversal'\n[[rules]]\nmeasure = 'reversal_points'\nabove = 9\naction = 'exclude'"
     assert not score("reversal", trials.assign(rt_ms=600), write_study(tmp_path / "study", body))["included"][0]
+
+
+def test_no_hint_is_repeated_and_a_table_of_scores_is_told_from_answers(screen):
+    assert "Did you mean" not in screen("participant,q_x,q_check1\na,1,1\n", fails=True)
+    assert "give all/responses.csv" in screen("participant,included,q,checks_failed\na,1,4,0\n", fails=True)

@@ -4,9 +4,11 @@ A job is sent to another process, which imports the module that defines `work`: 
 job a tenth of a second or more to do.
 """
 
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -34,7 +36,18 @@ def spread(
             results.append(result)
             if progress:
                 progress(len(results), len(jobs))
+    if len(jobs) > 1 and not cluster:
+        _exit_quietly()
     return results
+
+
+@cache
+def _exit_quietly() -> None:
+    """Python waits for joblib's workers as it exits, and a Ctrl+C then would print a traceback.
+
+    That wait comes before any `atexit` function. This is the hook that joblib uses, and the last one added runs first.
+    """
+    threading._register_atexit(signal.signal, signal.SIGINT, signal.SIG_IGN)  # type: ignore[attr-defined]
 
 
 def spread_seeded(

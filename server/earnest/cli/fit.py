@@ -7,7 +7,7 @@ import click
 from earnest.cli.options import TABLE_FILE, cluster_option, progress, say, table_output_option
 from earnest.cli.results import refuse_overwriting
 from earnest.errors import counted
-from earnest.fitting import find_model, fit_table
+from earnest.fitting import MOST_COVARIATES, find_model, fit_table
 from earnest.tables.reading import read_table
 from earnest.tables.writing import check_output_name, write_table
 
@@ -29,7 +29,12 @@ def _settings(context: click.Context, option: click.Parameter, given: tuple[str,
     "--covariates", type=TABLE_FILE, help="A table with a row for each participant, such as participants.csv."
 )
 @click.option(
-    "--covariate", "names", metavar="COLUMN", multiple=True, help="A column of that table; by default all. Repeatable."
+    "--covariate",
+    "names",
+    metavar="COLUMN",
+    multiple=True,
+    help=f"A column of that table. Repeatable. Without it, all are used if there are {MOST_COVARIATES} or fewer, "
+    "which is never so in an export.",
 )
 @click.option(
     "--missing",

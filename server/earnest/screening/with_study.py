@@ -27,6 +27,11 @@ def read_answers(sheet: Sheet, study: Study, patterns: Sequence[str], counted_fr
     try:
         table.require(name for item in items for name in item.answer_columns)
     except UserError as error:
+        if "included" in table and "checks_failed" in table and not any(item.column in table for item in items):
+            raise UserError(
+                f"{table.name} holds scores and verdicts, not the answers to each item. "
+                "Of an export, give all/responses.csv."
+            ) from None
         example = f"--items '{questionnaires[0].name}=Q3_*'"
         raise UserError(f"{error}\nOr say which columns hold a step's items, as in {example}.") from None
     answers = {

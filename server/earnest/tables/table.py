@@ -1,6 +1,7 @@
 """A table as it was typed, converted one column at a time, with errors that name the place."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NoReturn, Self
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from earnest.columns import Column, Columns
-from earnest.errors import UserError, suggestion
+from earnest.errors import UserError, listed, suggestion
 from earnest.tables import formulas, numerals
 from earnest.tables.header import find_header, normalise
 from earnest.tables.numerals import Floats
@@ -132,7 +133,7 @@ class Table:
         return normalise(name) in self._places
 
     def require(self, names: Iterable[str]) -> None:
-        """Refuses a table that lacks any of these columns, and lists them all."""
+        """Refuses a table that lacks any of these columns. A hint that suits several of them is left out."""
         wanted = list(dict.fromkeys(names))
         if missing := [name for name in wanted if name not in self]:
             spare = self._places.keys() - map(normalise, wanted)
@@ -140,10 +141,11 @@ class Table:
             hints = {
                 n: suggestion(n, spare if n.endswith(_TIMES) else answers, "") for n in missing[:_MOST_SUGGESTIONS]
             }
+            uses = Counter(hints.values())
             raise UserError(
-                f"{self.name} lacks the column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing))}. "
+                f"{self.name} lacks the column{'s' * (len(missing) > 1)} {listed(map(repr, missing))}. "
                 "Add or rename columns in the header row."
-                + "".join(f"\n  '{name}': {hint}" for name, hint in hints.items() if hint)
+                + "".join(f"\n  '{name}': {hint}" for name, hint in hints.items() if hint and uses[hint] == 1)
             )
 
     def refuse(self, row_position: int, column: str, problem: str) -> NoReturn:
