@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from earnest.background.companion import accompany
 from earnest.participation.credentials import Credentials
-from earnest.simulation.crowd import crowd, play
+from earnest.simulation.crowd import crowd, play, with_fast_readers
 from earnest.simulation.visit import Target
 from earnest.store.opening import open_database, signing_secret
 
@@ -18,5 +18,6 @@ if __name__ == "__main__":
     target = Target(sys.argv[1], sys.argv[2], database, Credentials(signing_secret(database)))
     later = (1000, 60, WHEN_GOING_WRONG) if "--go-wrong" in sys.argv else (1000, 12, CARELESS_SHARE)
     for size, speed, careless in ((36, 300, CARELESS_SHARE), later):
-        play(crowd(size, careless, secrets.randbits(32), DROPOUT), replace(target, speed=speed), 12, lambda *_: None)
+        visits = list(with_fast_readers(crowd(size, careless, secrets.randbits(32), DROPOUT)))
+        play(visits, replace(target, speed=speed), 12, lambda *_: None)
     threading.Event().wait()

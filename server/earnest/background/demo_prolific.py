@@ -10,6 +10,7 @@ from earnest.background.recruiter import attend
 from earnest.participation.credentials import Credentials
 from earnest.recruiting import prolific_study
 from earnest.recruiting.prolific_api import ProlificApi
+from earnest.simulation.crowd import with_fast_readers
 from earnest.simulation.fake_prolific import FakeProlific
 from earnest.simulation.prolific_crowd import fill_places, population
 from earnest.simulation.visit import Target
@@ -22,7 +23,7 @@ if __name__ == "__main__":
     database = open_database(accompany())
     url, name, port, token, budget = sys.argv[1:]
     target = Target(url, name, database, Credentials(signing_secret(database)), batch=10, speed=150)
-    people = population(CARELESS_SHARE, RETURNING_SHARE, secrets.randbits(32))
+    people = with_fast_readers(population(CARELESS_SHARE, RETURNING_SHARE, secrets.randbits(32)))
     with FakeProlific(port=int(port), token=token) as fake, ProlificApi() as api:
         listing = prolific_study.draft(database, api, studies.served(database, Path(name)), prolific_study.Draft(url))
         prolific_study.publish(database, api, listing, int(budget))

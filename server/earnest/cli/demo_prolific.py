@@ -12,6 +12,8 @@ from earnest.cli.options import say
 from earnest.recruiting.prolific_api import TOKEN_VARIABLE, URL_VARIABLE
 from earnest.study.files import LIBRARY
 from earnest.study.loading import load_study
+from earnest.study.model import Study
+from earnest.web.dashboard.signing_in import sign_in_link
 
 TOKEN, BUDGET = "pretend", 15_000
 SWITCHED_ON = {
@@ -20,6 +22,13 @@ SWITCHED_ON = {
     "# [recruiting.prolific]": '[recruiting.prolific]\nsite = "{site}"',
     "# completion_code =": "completion_code =",
 }
+FASTER_THAN_LIFE = """
+# The pretend people go faster than life, so they claim more time than has passed.
+[[rules]]
+measure = "impossible_seconds"
+above = 30
+action = "ignore"
+"""
 
 
 def run(name: str, port: int) -> None:
@@ -31,23 +40,31 @@ def run(name: str, port: int) -> None:
             shutil.rmtree(folder)
 
 
+def write_study(folder: Path, fake_url: str) -> Study:
+    settings = shutil.copytree(LIBRARY / "templates" / "starter", folder) / "study.toml"
+    text = settings.read_text("utf-8")
+    for comment, setting in SWITCHED_ON.items():
+        text = text.replace(comment, setting.format(site=fake_url))
+    settings.write_text(text + FASTER_THAN_LIFE, "utf-8")
+    return load_study(folder)
+
+
 def _serve(folder: Path, name: str, port: int) -> None:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         fake_port = spare.getsockname()[1]
     fake = f"http://127.0.0.1:{fake_port}"
     os.environ.update({TOKEN_VARIABLE: TOKEN, URL_VARIABLE: fake})  # a real token is out of reach from here on
-    settings = shutil.copytree(LIBRARY / "templates" / "starter", folder / name) / "study.toml"
-    text = settings.read_text("utf-8")
-    for comment, setting in SWITCHED_ON.items():
-        text = text.replace(comment, setting.format(site=fake))
-    settings.write_text(text, "utf-8")
-    study, database = load_study(folder / name), str(folder / "earnest.db")
+    study, database = write_study(folder / name, fake), str(folder / "earnest.db")
+    site = serving.open_site([study], database, "127.0.0.1", port, quiet=True)
     say(
         f"A pretend Prolific recruits 20 usable people in each of two conditions, within {study.money(BUDGET)}.\n"
         "No real money moves, and everything is deleted when you stop. Pay on the dashboard's Payments page, or:\n\n"
-        f"  {TOKEN_VARIABLE}={TOKEN} {URL_VARIABLE}={fake} earnest pay {name} --database {database}\n"
+        f"  {TOKEN_VARIABLE}={TOKEN} {URL_VARIABLE}={fake} earnest pay {name} --database {database}\n\n"
+        f"Dashboard sign-in: {sign_in_link(site.url, site.database)}\n"
+        "It works once, within ten minutes. For another:\n\n"
+        f"  earnest sign-in --database {database}\n\n"
+        "Press Ctrl+C to stop."
     )
-    site = serving.open_site([study], database, "127.0.0.1", port)
     arguments = site.url, name, str(fake_port), TOKEN, str(BUDGET)
     site.companions.append(Companion("earnest.background.demo_prolific", database, *arguments))
     serving.run(site, workers=1)

@@ -1,6 +1,6 @@
 """Many simulated people at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from multiprocessing.pool import ThreadPool
 from random import Random
@@ -11,6 +11,7 @@ from earnest.simulation.people import ATTENTIVE, Person
 from earnest.simulation.visit import Target, Visit
 
 STARTUP_SECONDS = 15
+FAST_READER_EVERY, FAST_PACE = 12, 0.35
 
 
 def crowd(size: int, careless_share: float, seed: int, dropout: float = 0, errors: float = 0) -> list[Visit]:
@@ -22,6 +23,14 @@ def crowd(size: int, careless_share: float, seed: int, dropout: float = 0, error
     for visit in rng.sample(visits, round(size * errors)):
         visit.meets_error = True
     return visits
+
+
+def with_fast_readers(visits: Iterable[Visit]) -> Iterator[Visit]:
+    """A few attentive people go so fast that they pass the checks and still ask for review, as in a real sample."""
+    for number, visit in enumerate(visits):
+        if number % FAST_READER_EVERY == 0 and visit.person.kind == ATTENTIVE:
+            visit.person.pace = FAST_PACE
+        yield visit
 
 
 def cast(visits: list[Visit], roles: Sequence[tuple[str, float]]) -> None:

@@ -41,7 +41,7 @@ class Person:
         self.progress = 0.0
         """The share of the study's steps that are behind them."""
         self._fades_at = rng.uniform(0.1, 0.6)
-        self._pace = rng.lognormvariate(0, 0.25)
+        self.pace = rng.lognormvariate(0, 0.25)
         self._distress = rng.gauss()
         self._habit = rng.random()
         self._guesses = 0
@@ -61,7 +61,7 @@ class Person:
         return float(shared**0.5 * self._distress + (1 - shared) ** 0.5 * Random(f"{self.seed}:{name}").gauss())
 
     def time(self, median_ms: float) -> int:
-        return round(median_ms * self._pace * self.rng.lognormvariate(0, 0.4))
+        return round(median_ms * self.pace * self.rng.lognormvariate(0, 0.4))
 
     def guess(self, options: int) -> int:
         """An option chosen without looking."""
