@@ -1,10 +1,14 @@
 import re
+from decimal import Decimal
 
 import pytest
 
 from earnest.background.watcher import Watcher
 from earnest.recruiting import payment_summary, statement
+from earnest.store import overrides, participants
+from earnest.watching import spending
 from earnest.web.dashboard.signing_in import sign_in_link
+from support.paying import Market
 
 PAGE = "/admin/studies/study/payments"
 
@@ -99,3 +103,26 @@ def test_a_large_studys_page_reads_nobody_and_is_never_behind_the_ledger(market,
     assert newcomer.pseudonym not in owner.client.get(PAGE).text
     monkeypatch.setattr(payment_summary, "STALE_MS", 0)
     assert newcomer.pseudonym in owner.client.get(PAGE).text
+
+
+def test_the_overviews_money_adds_up_and_agrees_with_payments(sqlite_market):
+    sqlite_market.finisher(), sqlite_market.finisher(careless=True)
+    sqlite_market.lab.scorer.work()
+    read = sqlite_market.synced()
+    money = spending.money(sqlite_market.lab.database, read)
+    lines = {label: Decimal(amount.strip("£")) for label, amount in money.lines}
+    assert money.total == f"£{lines['Spent'] + lines['Due'] + lines['Held']}"
+    assert read.cost(read.having("due"))[-1].amount == f"£{lines['Due']}"
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_a_held_bonus_says_why_unless_review_is_blind(sqlite_lab, fake_prolific, blind):
+    market = Market(sqlite_lab, fake_prolific, settings="[screening]\nblind_review = true\n" * blind)
+    market.finisher(careless=True), market.finisher()
+    with sqlite_lab.database.write() as connection:
+        attentive = participants.find(connection, "study", "live", "prolific", market.people[1].participant)
+        overrides.decide(connection, attentive.id, "exclude", "owner", "Wrote in", blind)
+    sqlite_lab.scorer.work()
+    for shown in (market.pay(), Owner(sqlite_lab).client.get(PAGE).text):
+        assert ("of the attention checks." in shown, "Excluded on review." in shown) == (not blind, not blind)
+        assert ("Excluded from the clean data." in shown) == blind

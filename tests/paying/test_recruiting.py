@@ -132,6 +132,7 @@ def test_a_draft_shows_its_cost_and_nothing_is_spent_unconfirmed(sqlite_lab, fak
     codes = 'screened_out_code = "SCREEN1"\nfailed_quiz_code = "QUIZ001"\n'
     market, books = Market(sqlite_lab, fake_prolific, steps=codes + SURVEY + TASK, published=False), fake_prolific.books
     assert "no study on Prolific" in market.prolific("publish", "--yes", fails=True)
+    assert "none is known" in market.prolific("draft", fails=True)
     assert "not the server's address" in market.prolific("draft", "--url", "http://lab.example.org", fails=True)
     market.prolific("draft", "--url", "https://lab.example.org", "--places", 5)
     said = market.prolific("draft", "--url", "https://lab.example.org", "--places", 10, "--screen-out-pay", "0.15")

@@ -225,3 +225,9 @@ def test_without_a_token_a_file_is_paid_and_marked(lab):
     assert lab.export()["participants"]["bonus_status"].tolist() == ["paid", "due", "due"]
     pay("--files", lab.folder / "two")
     assert [path.read_text() for path in (lab.folder / "two").glob("prolific-bonuses*")] == [f"{'b' * 24},{second}\n"]
+
+
+def test_base_pay_that_nobody_approves_is_not_filed_as_approvals(sqlite_lab):
+    sqlite_lab.publish(PAY + SURVEY)
+    sqlite_lab.entered("id=someone").play().finish()
+    assert "open-base-pay-GBP" in sqlite_lab.command("pay", "study", "--files", sqlite_lab.folder / "files")

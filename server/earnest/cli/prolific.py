@@ -76,6 +76,11 @@ def draft(study: Path, database: str, **asked: Any) -> None:
     store = open_database(database)
     with store.read() as connection:
         asked["url"] = asked["url"] or site.get(connection, "public_url")
+    if not asked["url"]:
+        raise UserError(
+            "Prolific needs the address where participants reach this server, and none is known. "
+            "Give --url one like https://lab.example.org, or serve with --public-url."
+        )
     if not is_safe_address(asked["url"]) or "/s/" in asked["url"]:
         raise UserError(f"'{asked['url']}' is not the server's address. Give --url one like https://lab.example.org.")
     served = studies.served(store, study)

@@ -15,6 +15,7 @@ GIVEN_UP = {"RETURNED": "was returned", "TIMED-OUT": "timed out", "REJECTED": "w
 IN_FLIGHT = ("unsettled", "sent")
 GONE_OUT = (*IN_FLIGHT, "listed", "paid")
 APPROVAL_MS = 600_000
+EXCLUDED = "Excluded from the clean data."
 COVERED = "paid", "Their part payment covered it."
 
 
@@ -123,7 +124,7 @@ def _reason_to_hold(account: Account) -> str:
     if account.duplicate:
         return "Looks like someone else who took part."
     if not account.included:
-        return "Excluded from the clean data."
+        return EXCLUDED
     if fate := GIVEN_UP.get(account.person.platform_status or ""):
         return f"Their submission {fate}."
     return ""

@@ -20,7 +20,8 @@ def make(database: Database, read: Statement, who: str) -> None:
     names: dict[tuple[str, str, str], str] = {}
     steps = []
     for each in read.by_hand():
-        kind = {"base": "approvals", "bonus": "bonuses", "part": "part-payments"}[each.entry]
+        base = "base-pay" if each.person.platform in statement.PAID_DIRECTLY else "approvals"
+        kind = {"base": base, "bonus": "bonuses", "part": "part-payments"}[each.entry]
         name = f"{each.person.platform}-{kind}-{each.currency}-{secrets.token_hex(4)}.csv"
         steps.append(
             each.step("listed", who, batch=names.setdefault((each.person.platform, kind, each.currency), name))

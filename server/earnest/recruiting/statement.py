@@ -11,7 +11,7 @@ from earnest.money import minor_units, money_text
 from earnest.recruiting import after_restore, payment
 from earnest.recruiting.payment import AWAITING, IN_FLIGHT, Payment
 from earnest.recruiting.prolific_api import has_token
-from earnest.store import ledger, prolific, studies
+from earnest.store import ledger, prolific, review, studies
 from earnest.store.database import Connection, Database
 from earnest.store.ledger import Account
 from earnest.store.prolific import Listing, Submission
@@ -110,6 +110,11 @@ def read(database: Database, name: str) -> Statement:
         versions = studies.in_use(connection, name, "live")
         listed = [each for own in prolific.submissions_by_person(connection, name).values() for each in own]
         payments = payments_of(connection, accounts, listing)
+        # A flag can give away a score or a condition.
+        reasons = {} if versions[-1].settings.screening.blind_review else review.why_excluded(connection, name, "live")
+    for place, each in enumerate(payments):
+        if each.why == payment.EXCLUDED and each.person.id in reasons:
+            payments[place] = each._replace(why=" ".join(reasons[each.person.id]))
     return Statement(at, versions[-1], {each.version: each for each in versions}, listing, accounts, listed, payments)
 
 

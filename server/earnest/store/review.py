@@ -1,6 +1,7 @@
 """What the review queue and What if read, and the labels given to people's texts."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -8,7 +9,7 @@ from sqlalchemy import ColumnElement, Select, delete, func, literal, select, tup
 
 from earnest.store.database import Connection, insert_into
 from earnest.store.ledger import DUPLICATE
-from earnest.store.overrides import DECIDED
+from earnest.store.overrides import DECIDED, DONE, standing
 from earnest.store.participants import COMPLETE
 from earnest.store.schema import flags, ledger, ledger_steps, norms, now_ms, participants, scores, text_labels
 
@@ -85,6 +86,20 @@ def pile(connection: Connection, whose: Finishers, name: Pile) -> dict[str, bool
     urgency = {"decided": (), "text": (raised.desc(),)}.get(name, (held.desc(), raised.desc()))
     query = select(_person.pseudonym, done).where(_finished(whose), belongs)
     return _as_dict(connection, query.order_by(*urgency, _person.finished_at, _person.id))
+
+
+def why_excluded(connection: Connection, study: str, mode: str) -> dict[int, list[str]]:
+    """By finisher, in sentences: a decision to exclude them, then the flags that do."""
+    found = defaultdict(list)
+    for decided in standing(connection, study, mode).values():
+        if decided.decision == "exclude":
+            found[decided.participant_id].append(f"{DONE['exclude']}.")
+    raised = select(flags.c.participant_id, flags.c.sentence).join(participants).order_by(flags.c.measure, flags.c.test)
+    for who, sentence in connection.execute(
+        raised.where(_finished(Finishers(study, mode)), flags.c.action == "exclude")
+    ):
+        found[who].append(sentence)
+    return dict(found)
 
 
 def _as_dict(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[Any, Any]:

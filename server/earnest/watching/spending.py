@@ -15,14 +15,17 @@ LINES = {"Spent": GONE_OUT, "Due": ("due", "waiting", "unscored"), "Held": ("hel
 
 
 def money(database: Database, read: statement.Statement) -> Money:
-    """An amount that the study does not state is left out."""
+    """Each line holds its own fees, as the Payments page's total does. An amount that is not stated is left out."""
     study, listing = read.study, read.listing
     groups = {label: read.having(*statuses) for label, statuses in LINES.items()}
+    fees = []
+    for found in groups.values():
+        fees += (fee := read.fees(found))
+        found += fee
     lines = [(label, statement.total_text(found) if found else study.money(0)) for label, found in groups.items()]
     owed = [each for found in groups.values() for each in found]
-    if fees := read.fees(owed):
-        owed += fees
-        lines.append(("Prolific's fees on these", statement.total_text(fees)))
+    if fees:
+        lines.append(("Prolific's fees, included above", statement.total_text(fees)))
     if listing and listing.budget is not None:
         lines.append(("Budget", money_text(listing.budget, listing.currency)))
     with database.read() as connection:
