@@ -88,7 +88,7 @@ def test_adding_or_removing_an_app_takes_both_password_and_code(lab, phone):
     client = sign_in(lab)
     phone.read(client.get(SET_UP).text)
     client.submit(SET_UP, code=phone.code(9), password=PASSWORD)
-    client.submit(SET_UP, code=phone.code(), password="wrong")
+    assert "not your current password" in client.submit(SET_UP, code=phone.code(), password="wrong").text
     assert is_in(sign_in(lab))
     add_app(client, phone)
     assert "copyable" not in client.get(SET_UP).text

@@ -124,7 +124,7 @@ def test_changing_a_password_takes_the_old_one_and_ends_other_sessions(lab):
     here, there, new = stranger(lab), stranger(lab), "marmalade tundra échelle"
     sign_in(here), sign_in(there)
     for old, chosen, again, said in [
-        ("wrong", new, new, "do not match"),
+        ("wrong", new, new, "not your current password"),
         (PASSWORD, "too short", "too short", "12 to 128"),
         (PASSWORD, "password1234", "password1234", "easy to guess"),
         (PASSWORD, new, new + "s", "differ"),

@@ -1,6 +1,6 @@
 """An account's own page: its password and its sessions."""
 
-from flask import Blueprint, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, flash, redirect, render_template, session, url_for
 from flask.typing import ResponseReturnValue
 
 from earnest.store import accounts, audit, sessions
@@ -27,7 +27,7 @@ def page() -> str:
 def change_password() -> ResponseReturnValue:
     with mistakes_shown():
         new_hash = passwords.chosen_hash(who())  # first, so that a slip in it does not spend the code
-        passwords.verify(who(), request.form.get("password", ""))
+        passwords.confirm(who())
         with services().database.write() as connection:
             accounts.set_password_hash(connection, who(), new_hash)
             audit.record(connection, who(), "new password")

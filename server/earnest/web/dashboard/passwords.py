@@ -47,7 +47,12 @@ def chosen_hash(name: str) -> str:
         return generate_password_hash(password, METHOD)
 
 
-def verify(typed_name: str, password: str) -> str:
+def confirm(name: str) -> None:
+    """For someone who is signed in, whose form asks for no name."""
+    verify(name, request.form.get("password", ""), "That is not your current password.")
+
+
+def verify(typed_name: str, password: str, if_wrong: str = "That name and password do not match.") -> str:
     """Returns the account's name. A name that is unknown gets the same answer as a wrong password, as slowly.
 
     An account with a second factor also needs its code in the form, and a wrong one counts as a wrong try.
@@ -69,7 +74,7 @@ def verify(typed_name: str, password: str) -> str:
         elif stored is not None:
             audit.record(connection, name, "wrong code" if right else "wrong password")
     if not right:
-        raise UserError("That name and password do not match.")
+        raise UserError(if_wrong)
     if not admitted:
         raise UserError("This account also needs the code that its authenticator app shows now. Each code works once.")
     return name

@@ -42,7 +42,7 @@ def change() -> ResponseReturnValue:
             secret = _offered()
             if not (step := codes.step_of(secret, request.form.get("code", "")) or 0):
                 raise UserError("That is not the code that the app shows now. Check the phone's clock, and try again.")
-        passwords.verify(who(), request.form.get("password", ""))
+        passwords.confirm(who())
         with services().database.write() as connection:
             accounts.set_code_secret(connection, who(), secret, step)
             audit.record(connection, who(), "second factor on" if secret else "second factor off")
