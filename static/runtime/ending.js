@@ -34,6 +34,7 @@ export function showEnding({ status, code, bonus, debrief, return_url, form, cre
   const { heading, body } = words.ending[status] ?? words.ending;
   const receipt = [
     code && codeBox(code),
+    code && !return_url && !credit && el("p", {}, fill(words.ending.keep_code, { contact })),
     bonus && el("p", { class: "bonus" }, fill(words.ending.bonus, { bonus })),
     credit && el("p", {}, fill(words.ending.credit, { contact })),
     return_url && actions(wayBack(return_url, form)),

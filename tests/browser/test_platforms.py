@@ -156,3 +156,8 @@ def test_someone_who_may_start_again_does_so_from_their_link(world, visitor):
     answer(visitor.page)
     runs = world.stored.sql("SELECT status FROM participants WHERE platform_id = ? ORDER BY started_at", visitor.id)
     assert [run["status"] for run in runs] == ["replaced", "complete"]
+
+
+def test_a_code_with_no_way_back_says_what_it_is_for(world, visitor):
+    take_part(visitor, f"{world.url}/s/open")
+    visitor.sees("to claim any payment, send it to lab@example.org")
