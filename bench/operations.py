@@ -35,10 +35,10 @@ def backups(people: int) -> None:
     with tempfile.TemporaryDirectory(dir=BUILD) as name, postgres_server(folder := Path(name)) as postgres:
         source, moved = filled(Earnest, folder, people, TRIALS).sqlite, postgres.create_database()
         print(f"\n{people:,} people with {TRIALS} trials each\n\n| Command | Database | Time |\n|---|---|---|")
-        print("| backup | SQLite |", timed("backup", "-o", folder / "first", "--database", source), "|")
-        print("| restore | SQLite |", timed("restore", folder / "first", "--database", folder / "copy.db"), "|")
-        print("| restore | PostgreSQL |", timed("restore", folder / "first", "--database", moved), "|")
-        print("| backup | PostgreSQL |", timed("backup", "-o", folder / "second", "--database", moved), "|")
+        print("| backup | SQLite |", timed("backup", "-o", folder / "first.backup", "--database", source), "|")
+        print("| restore | SQLite |", timed("restore", folder / "first.backup", "--database", folder / "copy.db"), "|")
+        print("| restore | PostgreSQL |", timed("restore", folder / "first.backup", "--database", moved), "|")
+        print("| backup | PostgreSQL |", timed("backup", "-o", folder / "second.backup", "--database", moved), "|")
 
 
 def microseconds_added() -> float:

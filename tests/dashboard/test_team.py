@@ -1,7 +1,7 @@
 import re
 from html import unescape
 
-from earnest.store import accounts, audit, ledger, participants
+from earnest.store import accounts, audit_log, ledger, participants
 from support.accounts import PASSWORD, signed_in, stranger, with_password
 from support.commands import earnest
 
@@ -88,7 +88,7 @@ def test_the_log_shows_one_studys_decisions_downloads_payments_and_sign_ins(lab)
     with lab.database.write() as connection:
         (person,) = participants.of_study(connection, "study", "live")
         ledger.append(connection, [ledger.Step(person.id, 0, "bonus", "paid", 25, "GBP", 1, "ada")])
-        audit.record(connection, "outsider", "erase", study="other")
+        audit_log.record(connection, "outsider", "erase", study="other")
     admin = signed_in(lab, "admin")
     topics = {
         "downloads": ["ada Downloaded · The study's files"],

@@ -8,7 +8,7 @@ from bench.processes import free_port
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-from earnest.simulation import checkup
+from earnest import checkup
 from earnest.store import participants, site
 from earnest.web import monitoring
 from support.commands import earnest

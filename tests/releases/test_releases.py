@@ -27,8 +27,8 @@ def test_a_database_from_a_release_opens_whole(release, tmp_path, database_url):
     open_database(location).close()
     assert row_counts(location).items() >= counts.items()
     if database_url.startswith("postgresql"):
-        earnest("backup", "-o", tmp_path / "backup", "--database", location)
-        earnest("restore", tmp_path / "backup", "--database", location := database_url)
+        earnest("backup", "-o", tmp_path / "old.backup", "--database", location)
+        earnest("restore", tmp_path / "old.backup", "--database", location := database_url)
 
     now = export("battery", location, tmp_path / "now")
     for name in (path.stem for path in (then / "all").iterdir()):

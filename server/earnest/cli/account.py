@@ -5,7 +5,7 @@ import click
 from earnest.cli.links import server_url, url_option
 from earnest.cli.options import PATH, database_option, say
 from earnest.errors import UserError, suggestion
-from earnest.store import accounts, audit, links, sessions, studies
+from earnest.store import accounts, audit_log, links, sessions, studies
 from earnest.store.accounts import OWNER, ROLES, Grant, Role
 from earnest.store.database import Connection
 from earnest.store.opening import open_database
@@ -62,7 +62,7 @@ def grant(name: str, study: Path, role: Role, pays: bool, database: str) -> None
     with store.write() as connection:
         given = Grant(_existing(connection, name), served, role, pays)
         accounts.grant(connection, given)
-        audit.record(connection, OWNER, "role", study=served, detail=f"{given.account}: {given.title}")
+        audit_log.record(connection, OWNER, "role", study=served, detail=f"{given.account}: {given.title}")
     say(f"In {served}, {given.account} is now: {given.title}.")
 
 
@@ -77,7 +77,7 @@ def reset(name: str, url: str | None, database: str) -> None:
     with store.write() as connection:
         name = _existing(connection, name)
         accounts.lock(connection, name)
-        audit.record(connection, name, "password reset on the server")
+        audit_log.record(connection, name, "password reset on the server")
         secret = links.issue(connection, "reset", name)
     say(f"{address(url, 'reset', secret)}\nGive it to {name} alone. It works once, within a day.")
 
@@ -100,7 +100,7 @@ def remove(name: str, database: str) -> None:
     with open_database(database).write() as connection:
         name = _existing(connection, name)
         for held in accounts.grants_of(connection, name):
-            audit.record(connection, OWNER, "removed", study=held.study, detail=name)
+            audit_log.record(connection, OWNER, "removed", study=held.study, detail=name)
         accounts.remove(connection, name)
     say(f"{name} is removed.")
 

@@ -137,7 +137,7 @@ def run_gunicorn(site: Site, workers: int) -> None:
     settings: dict[str, Any] = {
         "bind": f"fd://{site.listener.detach()}",
         "workers": workers,
-        "worker_class": "earnest.cli.worker.Worker",
+        "worker_class": "earnest.cli.serving_worker.Worker",
         "threads": THREADS,
         "worker_connections": CONNECTIONS,
         "keepalive": 30,

@@ -10,7 +10,7 @@ from earnest.participation.credentials import Credentials
 from earnest.recruiting import statement
 from earnest.recruiting.payment import Payment, cannot_be_approved
 from earnest.recruiting.platform import BadLinkError, checked_id
-from earnest.store import audit, ledger, participants, prolific, support
+from earnest.store import audit_log, ledger, participants, prolific, support
 from earnest.store.database import Connection, Database
 from earnest.store.participants import FAILED_QUIZ, PARTIAL, Participant
 from earnest.study.model import Study
@@ -110,7 +110,7 @@ def act(database: Database, case: Case, action: Action, who: str, why: str, amou
         if obstacle := case.obstacle(action):
             raise UserError(f"{obstacle} Nothing was changed.")
         person, detail = case.latest, {"pay": money_text(minor, currency), "paid": case.total_due}.get(action, "")
-        noted = audit.record(
+        noted = audit_log.record(
             connection, who, action, why, study=name, participant_id=person.id if person else None, detail=detail
         )
         if person and action == "restart":

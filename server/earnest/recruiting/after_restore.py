@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from earnest.errors import UserError
-from earnest.store import audit, restores
+from earnest.store import audit_log, restores
 from earnest.store.database import Connection, Database
 from earnest.store.prolific import Listing
 from earnest.store.schema import moment
@@ -54,4 +54,4 @@ def confirm(database: Database, study: str, who: str, why: str) -> None:
             raise UserError(f"No restore has stopped the payments of {study}, so there is nothing to confirm.")
         if not (why.strip() and why.isprintable()):
             raise UserError(advice(study))
-        audit.record(connection, who, restores.CHECKED, why.strip(), study=study)
+        audit_log.record(connection, who, restores.CHECKED, why.strip(), study=study)

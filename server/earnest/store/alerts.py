@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import delete, select, update
 
-from earnest.store import audit
+from earnest.store import audit_log
 from earnest.store.database import Connection, insert_into
 from earnest.store.schema import alerts, now_ms, webhooks
 
@@ -57,7 +57,7 @@ def acknowledge(connection: Connection, study: str, alert_id: int, who: str) -> 
     still_open = update(alerts).where(_alert.study == study, _alert.id == alert_id, _alert.acknowledged_at.is_(None))
     seen = still_open.values(acknowledged_by=who, acknowledged_at=now_ms())
     if title := connection.scalar(seen.returning(_alert.title)):
-        audit.record(connection, who, "acknowledge", study=study, detail=title)
+        audit_log.record(connection, who, "acknowledge", study=study, detail=title)
 
 
 def due(connection: Connection) -> list[Alert]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import ColumnElement, insert, select
 
 from earnest.errors import UserError
-from earnest.store import audit
+from earnest.store import audit_log
 from earnest.store import participants as people
 from earnest.store.database import Connection
 from earnest.store.schema import now_ms, overrides, participants
@@ -86,4 +86,6 @@ def _add(
 ) -> None:
     row = {"participant_id": person.id, "who": who, "why": why}
     connection.execute(insert(overrides).values(**row, at=now_ms(), decision=decision, blind=blind, undoes=undoes))
-    audit.record(connection, who, decision, why, study=person.study, participant_id=person.id, detail="(blind)" * blind)
+    audit_log.record(
+        connection, who, decision, why, study=person.study, participant_id=person.id, detail="(blind)" * blind
+    )

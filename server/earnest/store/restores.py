@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from earnest.store import audit as audit_log
+from earnest.store import audit_log
 from earnest.store.database import Connection
 from earnest.store.schema import audit, moment, studies
 

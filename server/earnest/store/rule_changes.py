@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, insert, select, update
 
-from earnest.store import audit
+from earnest.store import audit_log
 from earnest.store.database import Connection
 from earnest.store.participants import COMPLETE
 from earnest.store.schema import now_ms, participants, rule_changes
@@ -86,7 +86,7 @@ def record(
     row = {"study": study, "at": now_ms(), "who": who, "why": why, "measure": measure, "in_file": in_file, **rules}
     connection.execute(insert(rule_changes).values(**row, finishers=live_finishers(connection, study), undoes=undoes))
     detail = f"{measure}: from {described(before)} to {described(after)}"
-    audit.record(connection, who, "changed a rule", why, study=study, detail=detail)
+    audit_log.record(connection, who, "changed a rule", why, study=study, detail=detail)
 
 
 def record_edits(connection: Connection, versions: Sequence[Study], new: Study, changes: Sequence[Change]) -> None:

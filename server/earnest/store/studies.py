@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from sqlalchemy import bindparam, insert, select, update
 
 from earnest.errors import UserError, suggestion
-from earnest.store import audit, rule_changes
+from earnest.store import audit_log, rule_changes
 from earnest.store.accounts import OWNER
 from earnest.store.database import Connection, Database, insert_into
 from earnest.store.schema import now_ms, participants, studies, version_files, versions
@@ -66,7 +66,7 @@ def publish_folder(database: Database, study: Study) -> str | None:
         make_current(connection, study)
         connection.execute(update(studies).where(named).values(folder_version=study.version))
         if was and was.version != study.version:
-            audit.record(connection, OWNER, "folder", study=study.name, detail=f"version {study.version[:8]}")
+            audit_log.record(connection, OWNER, "folder", study=study.name, detail=f"version {study.version[:8]}")
     if was and was.folder_version and differs:
         return f"The folder of '{study.name}' has changed, so it replaces version {was.version} from the dashboard."
     return None
@@ -96,7 +96,7 @@ def set_state(connection: Connection, name: str, new: State, who: str, why: str 
     changed = update(studies).where(studies.c.name == name, studies.c.state != new).values(state=new)
     if not connection.execute(changed).rowcount:
         return False
-    audit.record(connection, who, "state", why, study=name, detail=new)
+    audit_log.record(connection, who, "state", why, study=name, detail=new)
     return True
 
 

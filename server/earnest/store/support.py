@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import bindparam, case, delete, func, select, update
 
-from earnest.store import audit as audit_log
+from earnest.store import audit_log
 from earnest.store.database import Connection, insert_into
 from earnest.store.overrides import DONE
 from earnest.store.participants import FAILED_QUIZ, PARTIAL, REPLACED, WITHDRAWN, Participant

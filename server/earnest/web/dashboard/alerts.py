@@ -5,7 +5,7 @@ import os
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from earnest.store import alerts, audit, studies
+from earnest.store import alerts, audit_log, studies
 from earnest.watching import webhook
 from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
 from earnest.web.dashboard.forms import mistakes_shown
@@ -58,7 +58,7 @@ def set_webhook(name: str) -> ResponseReturnValue:
         host = "" if removing else webhook.host_of(address)
         with services().database.write() as connection:
             alerts.set_webhook(connection, name, "" if removing else address)
-            audit.record(connection, who(), "webhook", study=name, detail=host or "removed")
+            audit_log.record(connection, who(), "webhook", study=name, detail=host or "removed")
         flash("The webhook is removed." if removing else f"New alerts will go to {host}.")
     return redirect(url_for(".page", name=name), 303)
 

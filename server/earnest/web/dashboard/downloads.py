@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.utils import secure_filename
 
 from earnest.exporting.downloads import DOWNLOADS
-from earnest.store import audit, jobs
+from earnest.store import audit_log, jobs
 from earnest.store.jobs import Job
 from earnest.store.participants import MODES
 from earnest.web.dashboard.access import can, needs, require, study_blueprint, who
@@ -104,4 +104,4 @@ def _attachment(job: Job) -> Response:
 
 def _record(job: Job, what: str) -> None:
     with services().database.write() as connection:
-        audit.record(connection, who(), "download", study=job.study, detail=f"{what} ({job.mode} data)")
+        audit_log.record(connection, who(), "download", study=job.study, detail=f"{what} ({job.mode} data)")

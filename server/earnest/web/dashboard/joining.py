@@ -4,7 +4,7 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from earnest.errors import UserError
-from earnest.store import accounts, audit, links, studies
+from earnest.store import accounts, audit_log, links, studies
 from earnest.store.accounts import OWNER, ROLES, Grant
 from earnest.store.database import Connection
 from earnest.web.dashboard import passwords
@@ -54,7 +54,7 @@ def reset() -> ResponseReturnValue:
             with services().database.write() as connection:
                 _spend(connection, link)
                 accounts.set_password_hash(connection, link.label, new_hash)
-                audit.record(connection, link.label, "new password")
+                audit_log.record(connection, link.label, "new password")
                 begin_session(connection, link.label)
             return redirect(url_for("home.start"), 303)
     return render_template("dashboard/reset.html", link=link), 400 if request.method == "POST" else 200
@@ -87,4 +87,4 @@ def _accept(connection: Connection, link: links.Link, name: str) -> None:
     offers.append(Grant(name, link.study, link.role, link.pays))
     best = Grant(name, link.study, max((each.role for each in offers), key=ROLES.index), any(o.pays for o in offers))
     accounts.grant(connection, best)
-    audit.record(connection, name, "joined", study=link.study, detail=f"{best.title}, invited as “{link.label}”")
+    audit_log.record(connection, name, "joined", study=link.study, detail=f"{best.title}, invited as “{link.label}”")

@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, session, url_for
 from flask.typing import ResponseReturnValue
 
-from earnest.store import accounts, audit, sessions
+from earnest.store import accounts, audit_log, sessions
 from earnest.web.dashboard import passwords
 from earnest.web.dashboard.access import needs, who
 from earnest.web.dashboard.cookie import ADMIN_PATH
@@ -30,7 +30,7 @@ def change_password() -> ResponseReturnValue:
         passwords.confirm(who())
         with services().database.write() as connection:
             accounts.set_password_hash(connection, who(), new_hash)
-            audit.record(connection, who(), "new password")
+            audit_log.record(connection, who(), "new password")
             begin_session(connection, who())
         flash("Your password is changed, and every other browser is signed out.")
     return redirect(url_for(".page"), 303)

@@ -12,7 +12,7 @@ from flask import Response, after_this_request, current_app, request
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from earnest.errors import UserError
-from earnest.store import accounts, audit, sessions
+from earnest.store import accounts, audit_log, sessions
 from earnest.store.database import Connection
 from earnest.web.dashboard import codes
 from earnest.web.dashboard.cookie import AdminSessions
@@ -72,7 +72,7 @@ def verify(typed_name: str, password: str, if_wrong: str = "That name and passwo
         if admitted := right and _code_fits(connection, name):
             sessions.forget_tries(connection, [own])
         elif stored is not None:
-            audit.record(connection, name, "wrong code" if right else "wrong password")
+            audit_log.record(connection, name, "wrong code" if right else "wrong password")
     if not right:
         raise UserError(if_wrong)
     if not admitted:

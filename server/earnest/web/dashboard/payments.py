@@ -16,7 +16,7 @@ from earnest.recruiting import (
 from earnest.recruiting.payment import Payment
 from earnest.recruiting.prolific_api import ProlificApi
 from earnest.recruiting.statement import Statement
-from earnest.store import audit
+from earnest.store import audit_log
 from earnest.store.prolific import Listing
 from earnest.store.schema import now_ms
 from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
@@ -95,7 +95,7 @@ def make_files(name: str) -> ResponseReturnValue:
 def download(name: str, file: str) -> Response:
     payments = payment_files.outstanding(_stored(name)).get(file) or abort(404)
     with services().database.write() as connection:
-        audit.record(connection, who(), "download", study=name, detail=f"The payment file {file}")
+        audit_log.record(connection, who(), "download", study=name, detail=f"The payment file {file}")
     headers = {"Content-Disposition": f"attachment; filename={file}"}
     return Response(payment_files.content(payments), mimetype="text/csv", headers=headers)
 
@@ -117,7 +117,7 @@ def request_returns(name: str) -> ResponseReturnValue:
     with ProlificApi() as api:
         asked = prolific_review.request_returns(api, _synced()[0], request.form.getlist("who"), None)
     with services().database.write() as connection:
-        audit.record(connection, who(), "asked for returns", study=name, detail=f"{asked:,} sent")
+        audit_log.record(connection, who(), "asked for returns", study=name, detail=f"{asked:,} sent")
     flash(f"Return requests sent: {asked:,}.")
     return _back_in_step()
 

@@ -7,7 +7,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, s
 from flask.typing import ResponseReturnValue
 
 from earnest.errors import UserError
-from earnest.store import accounts, audit, sessions
+from earnest.store import accounts, audit_log, sessions
 from earnest.web.dashboard import codes, passwords
 from earnest.web.dashboard.access import account, needs, who
 from earnest.web.dashboard.cookie import ADMIN_PATH
@@ -45,7 +45,7 @@ def change() -> ResponseReturnValue:
         passwords.confirm(who())
         with services().database.write() as connection:
             accounts.set_code_secret(connection, who(), secret, step)
-            audit.record(connection, who(), "second factor on" if secret else "second factor off")
+            audit_log.record(connection, who(), "second factor on" if secret else "second factor off")
             sessions.end_all(connection, who())
             begin_session(connection, who())
         flash(f"Signing in {'now takes' if secret else 'no longer takes'} a code. Every other browser is signed out.")

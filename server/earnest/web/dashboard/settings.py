@@ -4,7 +4,7 @@ from flask import Response, abort, flash, redirect, render_template, request, se
 from flask.typing import ResponseReturnValue
 
 from earnest.participation.entering import preview_query
-from earnest.store import audit, studies
+from earnest.store import audit_log, studies
 from earnest.study import archive
 from earnest.web.dashboard.access import needs, study_blueprint, this_study, who
 from earnest.web.dashboard.forms import line, mistakes_shown
@@ -19,7 +19,7 @@ blueprint = study_blueprint("settings")
 def page(name: str) -> str:
     study, credentials, preview = this_study(), services().credentials, None
     with services().database.read() as connection:
-        last_change = audit.latest(connection, name, "state")
+        last_change = audit_log.latest(connection, name, "state")
     with mistakes_shown():
         query = preview_query(study, credentials, request.args.get("step"), request.args.get("condition"))
         preview = f"{url_for('participant.study_page', name=name, _external=True)}?{query}"
@@ -43,5 +43,5 @@ def set_state(name: str) -> ResponseReturnValue:
 @needs("run")
 def files(name: str) -> Response:
     with services().database.write() as connection:
-        audit.record(connection, who(), "download", study=name, detail="The study's files")
+        audit_log.record(connection, who(), "download", study=name, detail="The study's files")
     return send_file(archive.pack(name, this_study().files), as_attachment=True, download_name=f"{name}.zip")

@@ -3,7 +3,7 @@
 from flask import Blueprint, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from earnest.store import audit, links, sessions
+from earnest.store import audit_log, links, sessions
 from earnest.store.accounts import OWNER
 from earnest.store.database import Connection, Database
 from earnest.web.dashboard import passwords
@@ -24,7 +24,7 @@ def begin_session(connection: Connection, name: str) -> None:
     sessions.end(connection, session.get("secret", ""))
     session.clear()
     session["secret"] = sessions.begin(connection, name)
-    audit.record(connection, name, "sign-in")
+    audit_log.record(connection, name, "sign-in")
     if name != OWNER:
         passwords.remember_browser(connection, name)
 

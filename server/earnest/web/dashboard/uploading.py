@@ -15,7 +15,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from earnest.errors import UserError
 from earnest.participation import admission
-from earnest.store import accounts, audit, studies
+from earnest.store import accounts, audit_log, studies
 from earnest.store.database import Connection
 from earnest.study import archive
 from earnest.study.advice import advice
@@ -127,7 +127,7 @@ def _check(folder: Path) -> None:
 def _store(connection: Connection, study: Study, running: Study | None, pays: bool) -> None:
     _refuse_overreach(connection, study, running, pays)
     studies.make_current(connection, study)
-    audit.record(connection, who(), "upload", line("why"), study=study.name, detail=f"version {study.version[:8]}")
+    audit_log.record(connection, who(), "upload", line("why"), study=study.name, detail=f"version {study.version[:8]}")
 
 
 def _refuse_overreach(connection: Connection, study: Study, running: Study | None, pays: bool) -> None:
