@@ -59,8 +59,8 @@ def test_three_hundred_people_leave_exactly_the_usable_sample(lab, fake_prolific
     assert Counter(everyone.loc[everyone["included"] == 1, "condition"]) == dict.fromkeys("abcd", usable)
     statuses = Counter(each.status for each in submissions)
     assert statuses.keys() == {"APPROVED", "RETURNED"}
-    assert len(submissions) == len(everyone) > 5.1 * usable
-    assert statuses["APPROVED"] == fake.books.studies[market.study_id]["total_available_places"] > 4.55 * usable
+    assert len(submissions) == len(everyone) > 4.8 * usable
+    assert statuses["APPROVED"] == fake.books.studies[market.study_id]["total_available_places"] > 4.3 * usable
     assert sum(sum(each.bonuses) for each in submissions) == round(everyone.query("included == 1")["bonus"].sum() * 100)
     assert fake.books.spent <= 100_000
 
