@@ -12,6 +12,7 @@ from earnest.cli import links
 from earnest.errors import UserError
 from earnest.logs import JsonLines
 from earnest.store.database import StoreError
+from earnest.store.statistics import FEW_PEOPLE, Statistics
 from earnest.web import participant
 from earnest.web.app import create_app
 from support.commands import earnest, serving
@@ -34,6 +35,20 @@ def test_f34_after_the_database_closes_its_connections_the_next_request_succeeds
     assert after_a_night(visitor.finish)["status"] == "complete"
     assert after_a_night(lab.scorer.score_and_show_life) == len(stored(lab)) == 1
     assert after_a_night(lambda: visitor.client.get("/healthz")).json["scorer"] == "ok"
+    lab.database.close()
+
+
+def test_postgresql_learns_of_a_new_study_as_it_fills(postgres, tmp_path):
+    lab = Lab(tmp_path, postgres.create_schema())
+    lab.publish()
+    statistics, believed = Statistics(lab.database), []
+    for arrivals in (FEW_PEOPLE + 1, 1):
+        for _ in range(arrivals):
+            lab.entered()
+        statistics.refresh()
+        with psycopg.connect(lab.location) as connection:
+            believed += connection.execute("SELECT reltuples FROM pg_class WHERE oid = 'participants'::regclass")
+    assert believed == [(FEW_PEOPLE + 1,)] * 2
     lab.database.close()
 
 

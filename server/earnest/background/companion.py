@@ -26,9 +26,9 @@ class Companion:
         if self._process is None or (self._process.poll() is not None and now >= self._started + self._pause):
             short_lived = self._process is not None and now < self._started + self._pause + STEADY_SECONDS
             self._started, self._pause = now, min(2 * self._pause + 1, LONGEST_PAUSE_SECONDS) if short_lived else 0
-            # In a session of its own, Ctrl+C does not reach it half started.
+            # In a group of its own, Ctrl+C does not reach it half started.
             self._process = subprocess.Popen(
-                self._command, env=self._environment, stdin=subprocess.PIPE, start_new_session=True
+                self._command, env=self._environment, stdin=subprocess.PIPE, process_group=0
             )
 
     def stop(self) -> None:

@@ -23,6 +23,7 @@ from earnest.store.scores import Score
 from earnest.study.model import Study
 
 PEOPLE_PER_PASS = 250
+PEOPLE_PER_COMMIT = 40
 HEARTBEAT_SECONDS = 10
 # Comparing everyone with a grown sample takes longer as the study grows, so it is held to this share of the time.
 REFRESH_SHARE = 0.05
@@ -156,12 +157,12 @@ class Scorer:
             rule = flag.rule
             row = {"measure": rule.measure, "test": rule.test, "action": rule.action, "threshold": rule.threshold}
             flags[flag.participant].append({**row, "value": flag.value, "sentence": flag.sentence})
-        for start in range(0, len(people), PEOPLE_PER_PASS):  # short transactions, so that collecting never waits long
-            part = people[start : start + PEOPLE_PER_PASS]
+        for start in range(0, len(people), PEOPLE_PER_COMMIT):  # few, since uploads wait for these people's rows
+            part = people[start : start + PEOPLE_PER_COMMIT]
             raised = [{**row, "participant_id": person.id} for person in part for row in flags[person.pseudonym]]
             seen = {person.id: person.changes for person in part}
             with self._database.write() as connection:
-                scores.save(connection, results[start : start + PEOPLE_PER_PASS], raised, seen)
+                scores.save(connection, results[start : start + PEOPLE_PER_COMMIT], raised, seen)
 
 
 def _json(table: pd.DataFrame) -> list[str]:

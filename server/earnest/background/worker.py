@@ -12,6 +12,7 @@ from earnest.background.scorer import log as scoring_log
 from earnest.background.watcher import Watcher
 from earnest.store.database import StoreError
 from earnest.store.opening import open_database
+from earnest.store.statistics import Statistics
 from earnest.watching import webhook
 
 REST_SECONDS, LONGEST_REST_SECONDS = 0.25, 0.6
@@ -44,6 +45,7 @@ if __name__ == "__main__":
         ("Making downloads", jobs.log, lambda: jobs.work(database), 0.5),
         ("Clearing downloads", jobs.log, lambda: jobs.tidy(database), 15),
         ("Checkpointing", scoring_log, database.checkpoint, 15),
+        ("Refreshing statistics", scoring_log, Statistics(database).refresh, 2),
         ("Watching for alerts", webhook.log, Watcher(database).look_where_due, 1),
         ("Sending alerts", webhook.log, lambda: webhook.send_due(database), 1),
         ("Scoring", scoring_log, scorer.refresh_samples, REST_SECONDS),

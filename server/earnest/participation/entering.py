@@ -45,14 +45,15 @@ def why_shut(connection: Connection, study: Study) -> str | None:
     entered = (
         participants.count_in_condition(connection, study.name, "live", name) for name in study.steps_by_condition
     )
-    return None if limit is None or min(entered) < limit or _least_filled(connection, study, "live") else "full"
+    has_room = limit is None or any(count < limit for count in entered) or _least_filled(connection, study, "live")
+    return None if has_room else "full"
 
 
 def enter(database: Database, credentials: Credentials, ticket: Ticket, browser: str | None = None) -> Token:
     """Trade a ticket for a record. One ID has one current run, however often and from wherever it comes."""
     browser_key = credentials.digest("browser", ticket.study, browser) if browser and ticket.mode == "live" else None
     with database.write() as connection:
-        participants.lock_entry(connection, ticket.study)
+        version, state = studies.lock_entry(connection, ticket.study)
         sharing = participants.of_browser(connection, browser_key) if browser_key else []
         # Where the link names nobody, the browser itself is the person.
         if ticket.names_nobody and (same := next((run for run in sharing if run.given_id is None), None)):
@@ -61,10 +62,10 @@ def enter(database: Database, credentials: Credentials, ticket: Ticket, browser:
         if known and known.is_current:
             _take_news(connection, known, ticket)
             return Token(known.id, None if known.ticket == ticket.nonce else ticket.nonce)
-        study = studies.current(connection, ticket.study)
-        if study is None or study.version != ticket.version:  # they would not have seen this version's consent
+        if version != ticket.version:  # they would not have seen this version's consent
             raise RefusalError("bad_ticket")
-        candidates = _candidates(connection, study, ticket, known)
+        study = studies.frozen(connection, version)
+        candidates = _candidates(connection, study, state, ticket, known)
         seed = SEEDS.getrandbits(62) if ticket.seed is None else ticket.seed
         condition = Random(seed).choice(candidates)
         rank = participants.count_in_condition(connection, study.name, ticket.mode, condition)
@@ -117,18 +118,28 @@ def _take_news(connection: Connection, person: Participant, ticket: Ticket) -> N
         participants.amend(connection, [person.id], platform_details=details)
 
 
-def _candidates(connection: Connection, study: Study, ticket: Ticket, earlier: Participant | None) -> list[str]:
+def _candidates(
+    connection: Connection, study: Study, state: str, ticket: Ticket, earlier: Participant | None
+) -> list[str]:
     """The conditions from which a new run's is drawn."""
     if ticket.condition or ticket.first_step:
         return starting_conditions(study, ticket.condition, ticket.first_step)
     if earlier and earlier.condition in study.steps_by_condition:  # they have seen that one
         return [earlier.condition]
-    exempt = ticket.mode != "live" or bool(earlier) or support.has_pass(connection, study.name, ticket.platform_id)
-    if not exempt:
-        if (state := studies.state(connection, study.name)) != "open":
-            raise RefusalError(state)
-        admission.check(connection, study, ticket)
-    if candidates := _least_filled(connection, study, ticket.mode, exempt):
+    if ticket.mode == "live" and not earlier:
+        try:
+            return _open_conditions(connection, study, state, ticket)
+        except RefusalError:
+            if not support.has_pass(connection, study.name, ticket.platform_id):
+                raise
+    return _least_filled(connection, study, ticket.mode, exempt=True)
+
+
+def _open_conditions(connection: Connection, study: Study, state: str, ticket: Ticket) -> list[str]:
+    if state != "open":
+        raise RefusalError(state)
+    admission.check(connection, study, ticket)
+    if candidates := _least_filled(connection, study, "live"):
         return candidates
     raise RefusalError("full")
 

@@ -10,7 +10,7 @@ from earnest.participation.credentials import Credentials
 from earnest.recruiting import statement
 from earnest.recruiting.payment import Payment, cannot_be_approved
 from earnest.recruiting.platform import BadLinkError, checked_id
-from earnest.store import audit_log, ledger, participants, prolific, support
+from earnest.store import audit_log, ledger, participants, prolific, studies, support
 from earnest.store.database import Connection, Database
 from earnest.store.participants import FAILED_QUIZ, PARTIAL, Participant
 from earnest.study.model import Study
@@ -103,7 +103,7 @@ def act(database: Database, case: Case, action: Action, who: str, why: str, amou
         raise UserError(f"Give a reason for the record, in at most {LONGEST_REASON:,} characters.")
     minor = _minor_units(amount) if action == "pay" else 0
     with database.write() as connection:
-        participants.lock_entry(connection, name)
+        studies.lock_entry(connection, name)
         if case.latest:  # it may have changed since it was looked up
             runs = participants.runs(connection, [name], "live", case.latest.platform, case.platform_id)
             case = _case(connection, case.study, case.platform_id, [run.id for run in runs])

@@ -18,8 +18,8 @@ __all__ = ["Connection", "Database", "StoreError", "insert_into"]
 
 BUSY_SECONDS = 30
 POSTGRES_WRITERS = 6
-# A host that vanishes in mid-transaction must not keep its locks, nor a request that gave up its place in their queue.
-_LET_GO = "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), set_config('lock_timeout', %s, true)"
+# A host that vanishes in mid-transaction must not keep its locks.
+_LET_GO = "idle_in_transaction_session_timeout = '20s'"
 
 
 class StoreError(UserError):
@@ -45,11 +45,10 @@ class Database:
             event.listen(self.engine, "connect", _make_durable)
         else:
             arguments = {"client_encoding": "utf8", "connect_timeout": patience or 10}
-            # The ping finds a connection that was closed. One that a firewall forgot would hang it, so none gets old.
-            self.engine = create_engine(
-                url, connect_args=arguments, max_overflow=4, pool_pre_ping=True, pool_recycle=120, **common
-            )
+            # A connection that a firewall forgot would hang the check on it, so none gets old.
+            self.engine = create_engine(url, connect_args=arguments, max_overflow=4, pool_recycle=120, **common)
             event.listen(self.engine, "do_connect", self._connect_to_postgres)
+            event.listen(self.engine, "checkout", lambda connection, *_: connection.check())
         # SQLite has one writer. Threads queue here, since its own waiting is by sleeps.
         # On PostgreSQL they do so that writers who wait for a lock leave connections for readers.
         self._write_turn = threading.Lock() if self.file else threading.Semaphore(POSTGRES_WRITERS)
@@ -63,6 +62,7 @@ class Database:
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
+            connection.commit()  # After a rollback, psycopg would have every query planned afresh.
 
     @contextmanager
     def write(self, *, urgent: bool = False) -> Iterator[Connection]:
@@ -74,8 +74,8 @@ class Database:
             with self._connection() as connection:
                 if self.file:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
-                else:
-                    connection.exec_driver_sql(_LET_GO, (f"{self.patience or 0}s",))
+                elif not self.patience:  # Its reads may be long. Those with patience have this set throughout.
+                    connection.exec_driver_sql(f"SET LOCAL {_LET_GO}")
                 yield connection
                 connection.commit()
         finally:
@@ -94,7 +94,12 @@ class Database:
     def _connect_to_postgres(self, _dialect: object, _record: object, _none: object, parameters: Any) -> object:
         from earnest.store import impatient  # slow to import
 
-        return impatient.connect(self.patience, **parameters)
+        connection = impatient.Impatient.connect(**parameters)
+        if patience := self.patience:  # A request that gives up must also give up its place in a lock's queue.
+            connection.patience = patience
+            connection.execute(f"SET {_LET_GO}; SET lock_timeout = '{patience}s'")
+            connection.commit()
+        return connection
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

@@ -90,7 +90,7 @@ _COUNT = (
 )
 _EVENT_TYPES, _NEWS_TYPES = tuple(str(events.c[name].type) for name in _NEW_COLUMNS), ("BIGINT",) * 5
 # A commit costs far more than an event, so a busy log waits this long between them for more uploads to gather.
-_BUSY_CYCLE_SECONDS = 0.008
+_BUSY_REST_SECONDS = 0.007
 _ROWS_AT_ONCE = 2000  # SQLite takes 32,766 parameters
 
 
@@ -119,8 +119,7 @@ class EventLog:
     def _write_forever(self) -> None:
         while True:
             uploads = [self._waiting.get()]
-            began = monotonic()
-            self._overdue_at = began + self._database.busy_seconds
+            self._overdue_at = monotonic() + self._database.busy_seconds
             try:
                 with self._database.write(urgent=True) as connection:
                     uploads += self._others()
@@ -133,7 +132,7 @@ class EventLog:
             for upload in uploads:
                 upload.settled.release()
             if len(uploads) > 1 or self._waiting.qsize():
-                sleep(max(0, began + _BUSY_CYCLE_SECONDS - monotonic()))
+                sleep(_BUSY_REST_SECONDS)
 
     def _others(self) -> list[_Upload]:
         return [self._waiting.get() for _ in range(self._waiting.qsize())]

@@ -4,11 +4,22 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Select, bindparam, func, insert, literal_column, select, update
+from sqlalchemy import (
+    CompoundSelect,
+    Integer,
+    Select,
+    bindparam,
+    func,
+    insert,
+    literal_column,
+    select,
+    union_all,
+    update,
+)
 
 from earnest.store import jobs
 from earnest.store.database import Connection
-from earnest.store.schema import Id, ledger, now_ms, page_loads, participants, plans, studies
+from earnest.store.schema import Id, ledger, now_ms, page_loads, participants, plans
 from earnest.study.model import Study
 
 Mode = Literal["live", "preview", "simulated"]
@@ -85,7 +96,6 @@ _runs = _everyone.where(
 ).order_by(participants.c.is_current.is_not(None), participants.c.started_at)
 # Every participant causes these, and building a query costs more than running it.
 _by_browser = _everyone.where(participants.c.browser_key == bindparam("key"))
-_lock_study = select(studies.c.name).where(studies.c.name == bindparam("study")).with_for_update(key_share=True)
 _next_turn = select(func.max(participants.c.turn) + 1).where(
     *(participants.c[name] == bindparam(name) for name in ("study", "mode", "condition"))
 )
@@ -143,12 +153,6 @@ def count_by_mode(connection: Connection, study: str) -> dict[str, int]:
     return dict(connection.execute(query.group_by(participants.c.mode)).all())
 
 
-def lock_entry(connection: Connection, study: str) -> None:
-    """Admit one person at a time, across hosts."""
-    if connection.dialect.name != "sqlite":  # which has only one writer
-        connection.execute(_lock_study, {"study": study})
-
-
 def count_in_condition(connection: Connection, study: str, mode: str, condition: str) -> int:
     return connection.scalar(_next_turn, {"study": study, "mode": mode, "condition": condition}) or 0
 
@@ -156,25 +160,30 @@ def count_in_condition(connection: Connection, study: str, mode: str, condition:
 def places(connection: Connection, study: Study, mode: str = "live") -> dict[str, Places]:
     """Who holds a place in each of the study's current conditions."""
     since = now_ms() - round(study.settings.recruiting.idle_minutes * 60_000)
-    asked = {"study": study.name, "mode": mode, "since": since}
-    return {
-        name: Places(*connection.execute(_places(), {**asked, "condition": name}).one())
-        for name in study.steps_by_condition
-    }
+    asked = {"study": study.name, "mode": mode, "since": since, "conditions": list(study.steps_by_condition)}
+    held = dict.fromkeys(study.steps_by_condition, Places())
+    for condition, usable, pending in connection.execute(_places(), asked):
+        held[condition] = Places(held[condition].usable + usable, held[condition].pending + pending)
+    return held
 
 
 @cache
-def _places() -> Select[int, int]:
+def _places() -> CompoundSelect[str, int, int]:
+    """One query, since every arrival waits for it under the study's lock."""
     person = participants.c
-    within = [person[name] == bindparam(name) for name in ("study", "mode", "condition")]
+    within = [person[name] == bindparam(name) for name in ("study", "mode")]
+    within.append(person.condition.in_(bindparam("conditions", expanding=True)))
     within.append(func.coalesce(person.platform_status, "").not_in([literal_column(f"'{each}'") for each in GIVEN_UP]))
-    at_work = select(func.count()).where(*within, person.status == PARTIAL, person.last_seen_at >= bindparam("since"))
     # Until the scorer has seen the finish, the stored verdict is still "did not finish".
     judged = (person.scored == person.changes) & person.included.is_not(None)
-    pending = func.count().filter(~judged) + at_work.correlate(None).scalar_subquery()
-    # Written out, so that the index of finishers can be chosen.
-    finished = person.status == literal_column(f"'{COMPLETE}'")
-    return select(func.count().filter(judged, person.included), pending).where(*within, finished)
+    finishers = select(person.condition, func.count().filter(judged, person.included), func.count().filter(~judged))
+    at_work = select(person.condition, literal_column("0", Integer), func.count())
+    parts = (
+        # Written out, so that the index of finishers can be chosen.
+        finishers.where(person.status == literal_column(f"'{COMPLETE}'")),
+        at_work.where(person.status == PARTIAL, person.last_seen_at >= bindparam("since")),
+    )
+    return union_all(*(part.where(*within).group_by(person.condition) for part in parts))
 
 
 def add(connection: Connection, *, seed: int, schedules: str, **person: Any) -> None:

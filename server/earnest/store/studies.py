@@ -20,6 +20,7 @@ NO_FOLDER = ""
 # A version is a hash of its content, so what was loaded once never goes stale.
 _loaded: dict[str, Study] = {}
 _by_name = select(studies.c.version, studies.c.state).where(studies.c.name == bindparam("name"))
+_locking = _by_name.with_for_update(key_share=True)
 
 
 def publish(database: Database, study: Study) -> None:
@@ -107,6 +108,12 @@ def names(connection: Connection) -> list[str]:
 def current(connection: Connection, name: str) -> Study | None:
     found = connection.execute(_by_name, {"name": name}).first()
     return None if found is None else frozen(connection, found.version)
+
+
+def lock_entry(connection: Connection, name: str) -> tuple[str, State]:
+    """Admits one person at a time, across hosts. Returns the current version and state."""
+    found = connection.execute(_locking, {"name": name}).first()
+    return (found.version, found.state) if found else ("", "closed")
 
 
 def served(database: Database, folder_or_name: Path) -> Study:

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from earnest.columns import Column, Columns
 from earnest.participation.record import read_records
-from earnest.store import overrides, overview, participants, review
+from earnest.store import overrides, overview, participants, review, studies
 from earnest.store.database import Connection
 from earnest.store.participants import COMPLETE, WITHDRAWN, Participant
 from earnest.study import catalogue
@@ -62,7 +62,7 @@ def undo(name: str, pseudonym: str) -> ResponseReturnValue:
 def label(name: str, pseudonym: str) -> ResponseReturnValue:
     person, form = _person(name, pseudonym), request.form
     with services().database.write() as connection:
-        participants.lock_entry(connection, name)  # as erasing does, so that no copy of a text outlives it
+        studies.lock_entry(connection, name)  # as erasing does, so that no copy of a text outlives it
         if (now := participants.get(connection, person.id)) is None or now.status != COMPLETE:
             abort(400, "Only the texts of someone who has finished can be labelled.")
         (record,) = read_records(connection, [now])

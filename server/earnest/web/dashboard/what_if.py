@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from earnest.columns import Columns
 from earnest.errors import UserError
-from earnest.store import overrides, participants, review, rule_changes
+from earnest.store import overrides, review, rule_changes, studies
 from earnest.store.database import Connection
 from earnest.store.rule_changes import Change
 from earnest.study.model import measure_columns, rules_in_force
@@ -114,7 +114,7 @@ def _measures(scope: Scope) -> Columns:
 
 
 def _locked(connection: Connection, name: str, measure: str) -> Scope:
-    participants.lock_entry(connection, name)
+    studies.lock_entry(connection, name)
     scope = asked_scope(connection, name)
     return scope if measure in _measures(scope) else abort(404)
 
