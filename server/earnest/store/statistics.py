@@ -4,8 +4,11 @@ A launch fills in less than the minute that autovacuum waits. Until then the pla
 and has every arrival read everyone who came before.
 """
 
-from sqlalchemy import func, select, text
+from collections import Counter
 
+from sqlalchemy import text
+
+from earnest.store import site
 from earnest.store.database import Database
 from earnest.store.schema import metadata, participants
 
@@ -13,14 +16,13 @@ _DOUBLED = text(
     "SELECT relname FROM pg_class WHERE relname = ANY(:names) AND pg_table_is_visible(oid) "
     "AND pg_relation_size(oid) > (2 * relpages + 4) * 8192::bigint"
 )
-_cohort = participants.c.study, participants.c.mode
 FEW_PEOPLE = 20
 
 
 class Statistics:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._people: dict[tuple[str, str], int] = {}
+        self._people: Counter[tuple[str, str]] = Counter()
 
     def refresh(self) -> None:
         """Of each table that has doubled, and of `participants` when any one study has."""
@@ -28,9 +30,10 @@ class Statistics:
             return
         with self._database.read() as connection:
             stale = set(connection.scalars(_DOUBLED, {"names": list(metadata.tables)}))
-            counted = connection.execute(select(*_cohort, func.count()).group_by(*_cohort))
-            people = {(study, mode): count for study, mode, count in counted}
-        if any(count > 2 * self._people.get(cohort, 0) + FEW_PEOPLE for cohort, count in people.items()):
+            people: Counter[tuple[str, str]] = Counter()
+            for study, mode, _, count in site.headcount(connection):
+                people[study, mode] += count
+        if any(count > 2 * self._people[cohort] + FEW_PEOPLE for cohort, count in people.items()):
             stale.add(participants.name)
             self._people = people
         for name in stale:
